@@ -1,0 +1,1 @@
+"""Named configs: `--config=small` calls `small.get_config()`."""

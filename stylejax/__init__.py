@@ -1,0 +1,1 @@
+"""Text style transfer from a thousand example rewrites."""

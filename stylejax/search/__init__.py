@@ -1,0 +1,1 @@
+"""Decoding, on arrays only. A model is seen through one step function."""

@@ -1,0 +1,1 @@
+"""Stochastic finite-state transducers: inference by GIATI, and Viterbi search."""
