@@ -1,0 +1,150 @@
+"""Word alignment: which source tokens translate which target tokens."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from jaxtyping import Bool
+from rapidfuzz.distance import LCSseq
+
+from stylejax.data.words import words
+from stylejax.errors import UserError
+from stylejax.sfst.corpus import Corpus, Links
+from stylejax.sfst.tokens import CAPITAL, bare, covering_words
+
+_STEM_LENGTH = 5  # aligning stems pools the forms of a word, which small corpora need
+_LONGEST_ALIGNED = 200  # tokens; sil-thot skips longer sentences
+
+LocalLinks = Sequence[tuple[int, int]]
+
+
+def same_language(sources: Sequence[str], targets: Sequence[str], tokenize: str) -> bool:
+    """Whether the pairs are rewrites: many of a target's words then stand in its source."""
+    shared = total = 0
+    stride = 1 + len(sources) // 2000
+    for source, target in zip(sources[::stride], targets[::stride], strict=True):
+        target_words = set(filter(str.isalpha, words(target.lower(), tokenize)))
+        shared += len(target_words.intersection(words(source.lower(), tokenize)))
+        total += len(target_words)
+    return shared >= 0.25 * total
+
+
+def align(source: Corpus, target: Corpus, aligner: str, monolingual: bool) -> Links:
+    """Both directions of a statistical aligner, merged by grow-diag-final-and."""
+    stems: dict[str, str] = {}
+    sources, targets = (_stemmed(side, stems) for side in (source, target))
+    pairs = [
+        (s[:_LONGEST_ALIGNED], t[:_LONGEST_ALIGNED]) for s, t in zip(sources, targets, strict=True)
+    ]
+    # One-word pairs tell the aligner that a word which both sides use may translate itself.
+    shared = set().union(*sources) & set().union(*targets)
+    examples = pairs + [([stem], [stem]) for stem in sorted(shared)]
+    forward = _best_alignments(aligner, examples, len(pairs))
+    backward = _best_alignments(aligner, [(t, s) for s, t in examples], len(pairs))
+    local = []
+    for matrix, inverse in zip(forward, backward, strict=True):
+        inverse.transpose()
+        matrix.grow_diag_final_and(inverse)
+        local.append(np.argwhere(matrix.to_numpy()).tolist())
+    links = _flatten(local, source, target)
+    return _anchor_identical(links, source, target) if monolingual else links
+
+
+def read_pharaoh(
+    path: Path, lines: Sequence[tuple[str, str]], source: Corpus, target: Corpus
+) -> Links:
+    """Links such as `0-0 1-2`, which count white-space-separated words from 0."""
+    if not path.is_file():
+        raise UserError(f"sfst.alignments names {path}, which is not a file.")
+    rows = path.read_text(errors="replace").splitlines()
+    if len(rows) != len(lines):
+        raise UserError(f"{path} has {len(rows)} lines for {len(lines)} training pairs.")
+    local = []
+    for number, (row, pair, *sides) in enumerate(
+        zip(rows, lines, source.sentences(), target.sentences(), strict=True), 1
+    ):
+        left, right = map(_main_tokens, sides, pair)
+        try:
+            indices = (link.split("-") for link in row.split())
+            local.append([(left[int(i)], right[int(j)]) for i, j in indices])
+        except (ValueError, KeyError):
+            raise UserError(
+                f"{path}, line {number}: expected links such as 0-0 1-2 between the pair's "
+                f"{len(pair[0].split())} and {len(pair[1].split())} words."
+            ) from None
+    return _anchor_identical(_flatten(local, source, target), source, target, free_only=True)
+
+
+def _main_tokens(tokens: Sequence[str], line: str) -> dict[int, int]:
+    """The longest token of each white-space-separated word."""
+    covering = covering_words(tokens, line.split())
+    by_length = sorted(range(len(tokens)), key=lambda i: len(bare(tokens[i])))
+    return {covering[i]: i for i in by_length}
+
+
+def _stemmed(side: Corpus, stems: dict[str, str]) -> list[list[str]]:
+    """Stems are named by numbers, which sil-thot cannot mistake for its own special words."""
+    keys = ((bare(token) or token).lower()[:_STEM_LENGTH] for token in side.vocabulary)
+    return side.sentences([stems.setdefault(key, str(len(stems))) for key in keys])
+
+
+def _best_alignments(aligner: str, examples: list[tuple[list, list]], count: int) -> list[Any]:
+    from thot import alignment  # here, since it has no wheels for some platforms
+
+    def trained(model: Any, epochs: int | None, pairs: Sequence[tuple[list, list]]) -> Any:
+        for pair in pairs:
+            model.add_sentence_pair(*pair)
+        model.start_training()
+        for _ in range(epochs or model.scheduled_iterations):
+            model.train()
+        model.end_training()
+        return model
+
+    model: Any
+    if aligner == "eflomal":
+        model = alignment.EflomalAlignmentModel()
+        model.deterministic, model.auto_iterations, model.num_samplers = True, False, 1
+        model.emit_training_alignments = True
+        model.set_iterations(8, 8, 16)
+        trained(model, None, examples)
+        return [model.get_training_alignment(index)[1] for index in range(count)]
+    model = trained(alignment.Ibm1AlignmentModel(), 5, examples)
+    for stage in ("Hmm", "Ibm3", "Ibm4"):
+        model = trained(getattr(alignment, f"{stage}AlignmentModel")(model), 5, [])
+    return [model.get_best_alignment(*pair)[1] for pair in examples[:count]]
+
+
+def _flatten(local: Sequence[LocalLinks], source: Corpus, target: Corpus) -> Links:
+    """Adds the links that need no model: between ENDs, and between opening capitals."""
+    starts = np.stack([source.starts, target.starts])
+    links = np.array([link for row in local for link in row], np.int64).reshape(-1, 2).T
+    links += np.repeat(starts, [len(row) for row in local], axis=1)
+    capitals = [
+        np.array([token == CAPITAL for token in side.vocabulary]) for side in (source, target)
+    ]
+    opening = starts[:, capitals[0][source.ids[starts[0]]] & capitals[1][target.ids[starts[1]]]]
+    ends = np.stack([source.ends, target.ends])
+    return np.hstack([links[:, _apart(links, opening)], opening, ends])
+
+
+def _apart(links: Links, others: Links) -> Bool[np.ndarray, " links"]:
+    """Which links touch no token that `others` touch."""
+    return ~np.isin(links[0], others[0]) & ~np.isin(links[1], others[1])
+
+
+def _anchor_identical(
+    links: Links, source: Corpus, target: Corpus, free_only: bool = False
+) -> Links:
+    """Links the longest common subsequence, overruling other links unless `free_only`."""
+    local = [
+        [
+            (a + i, b + i)
+            for a, b, size in LCSseq.editops(*pair).as_matching_blocks()
+            for i in range(size)
+        ]
+        for pair in zip(source.sentences(), target.sentences(), strict=True)
+    ]
+    anchors = _flatten(local, source, target)
+    kept, added = (links, anchors) if free_only else (anchors, links)
+    return np.hstack([kept, added[:, _apart(added, kept)]])

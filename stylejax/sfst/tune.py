@@ -1,0 +1,51 @@
+"""Fits the feature weights to a dev score."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from stylejax.sfst.features import FEATURES
+from stylejax.sfst.model import Transducer
+from stylejax.sfst.viterbi import Shape
+
+_ROUNDS = (1.0, 0.7, 0.5)  # the reach of each round's trials
+_TRIALS = int(os.environ.get("TRIALS", 16))
+_STEP = {
+    "target_given_source": 0.2,
+    "source_given_target": 0.2,
+    "output_words": 0.7,
+}  # nats; 0.8 for the rest
+
+
+def tune(
+    transducer: Transducer, dev_sources: Sequence[str], score: Callable[[list[str]], float]
+) -> Transducer:
+    """Moves to the mean of the best among random nearby weights, a few times over.
+
+    The single best trial owes much to chance on a small dev set; the mean of several does not.
+    """
+    if not dev_sources:
+        return transducer
+    dev = transducer.encode(dev_sources)
+    shape = Shape(transducer.settings.beam)
+
+    def named(weights: np.ndarray) -> dict[str, float]:
+        return dict(zip(FEATURES, weights.tolist(), strict=True))
+
+    def measure(weights: np.ndarray) -> float:
+        found = transducer.search(dev, transducer.reweighted_table(named(weights)), shape)
+        return score([hypotheses[0][0] for hypotheses in found])
+
+    start = weights = np.array([transducer.weights[name] for name in FEATURES])
+    steps = np.array([_STEP.get(name, 0.8) for name in FEATURES])
+    random = np.random.default_rng(0)
+    for reach in _ROUNDS:
+        offsets = reach * steps * random.standard_normal((_TRIALS // 2, len(steps)))
+        trials = weights + np.vstack([offsets, -offsets])
+        scores = np.array([measure(trial) for trial in trials])
+        weights = trials[scores >= np.quantile(scores, 0.75)].mean(axis=0)
+    if measure(weights) <= measure(start):
+        return transducer
+    return replace(transducer, weights=named(weights))
