@@ -1,0 +1,130 @@
+"""Which columns or files hold the source and the references of a corpus."""
+
+import logging
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from stylejax.data.grid import name_key
+from stylejax.data.lines import read_aligned
+from stylejax.data.tables import is_table, read_table
+from stylejax.errors import UserError
+
+logger = logging.getLogger(__name__)
+
+_NUMBERED = re.compile(r"(.+)\.(ref)?(\d+)")  # formal.0, and GYAFC's formal.ref0
+_UNNAMED_STYLES = ("source", "target")
+
+Sides = tuple[str, str, list[list[str]]]  # both styles; then the sources, and each reference
+
+
+def read_sides(path: Path, source: str | None, target: str | None, encoding: str) -> Sides:
+    if source and target and name_key(source) == name_key(target):
+        raise UserError(f"data.source and data.target are both {source!r}. Name two styles.")
+    read = _read_columns if is_table(path) else _read_files
+    return read(path, source, target, encoding)
+
+
+def style_files(path: Path) -> dict[str, Path]:
+    """The files `<path>.<name>`, or those in the folder `path`, by name."""
+    for folder, prefix in ((path.parent, path.name + "."), (path, "")):
+        files = {
+            file.name.removeprefix(prefix).removesuffix(".gz"): file
+            # In this order a plain file wins over its zipped copy.
+            for file in sorted(folder.glob("*"), reverse=True)
+            if file.name.startswith(prefix) and file.is_file() and not file.name.startswith(".")
+        }
+        if files:
+            return dict(sorted(files.items()))
+    return {}
+
+
+def _read_files(path: Path, source: str | None, target: str | None, encoding: str) -> Sides:
+    files = style_files(path)
+    if not files and path.is_file():
+        raise UserError(
+            f"{path} is a single file but not a table (.tsv, .csv, .jsonl or .xlsx). For "
+            f"line-aligned files, give their name without the style: {path.with_suffix('')}"
+        )
+    if not files:
+        raise UserError(f"There is no table {path}, nor files {path}.<style>. Check the path.")
+    if not source and not target:
+        raise _styles_needed(path, _styles(list(files)))
+    source, target = _complete_styles(path, _styles(list(files)), source, target)
+    paths = [files[name] for name in _side_names(path, list(files), source, target)]
+    return source, target, read_aligned(paths, encoding)
+
+
+def _read_columns(path: Path, source: str | None, target: str | None, encoding: str) -> Sides:
+    table = read_table(path, [name for name in (source, target) if name], encoding)
+    rows = table.data_rows()
+    if not rows:
+        raise UserError(f"{path} has a header but no rows below it. Add a row for each pair.")
+    # Row numbers, dates and empty columns cannot be styles.
+    texts = [i for i in range(table.width) if any(map(_has_letter, table.cells(i, rows)))]
+
+    if not table.header:
+        is_named = (source, target) not in ((None, None), _UNNAMED_STYLES)
+        if is_named or len(texts) != 2:
+            raise UserError(f"{path} has no header. Add a first row that names its columns.")
+        rows = [row for row in rows if len(table.rows[row]) > 1]  # not its title
+        return *_UNNAMED_STYLES, [table.cells(column, rows) for column in texts]
+
+    if table.header_row:
+        logger.info("%s: the header is row %d.", path, table.header_row + 1)
+    names = [name for name in table.header if name]
+    styles = _styles([name for i, name in enumerate(table.header) if name and i in texts])
+    source, target = _complete_styles(path, styles, source, target)
+    columns = map(table.column_named, _side_names(path, names, source, target))
+    return source, target, [table.cells(column, rows) for column in columns]
+
+
+def _has_letter(text: str) -> bool:
+    return any(map(str.isalpha, text))
+
+
+def _styles(names: Sequence[str]) -> list[str]:
+    """The names without the numbers of references, each once."""
+    return list(dict.fromkeys(m[1] if (m := _NUMBERED.fullmatch(name)) else name for name in names))
+
+
+def _styles_needed(path: Path, styles: Sequence[str]) -> UserError:
+    return UserError(
+        f"Cannot tell what to rewrite into what in {path}, which has: {', '.join(styles)}. "
+        "Name two styles with --config.data.source and --config.data.target."
+    )
+
+
+def _complete_styles(
+    path: Path, styles: Sequence[str], source: str | None, target: str | None
+) -> tuple[str, str]:
+    """Where there are just two styles, those that were not named follow from left to right."""
+    if source and target:
+        return source, target
+    others = [style for style in styles if name_key(style) != name_key(source or target or "")]
+    if len(styles) != 2 or len(others) != (1 if source or target else 2):
+        raise _styles_needed(path, styles)
+    return source or others[0], target or others[-1]
+
+
+def _side_names(path: Path, names: Sequence[str], source: str, target: str) -> list[str]:
+    """The name of the source, and then those of the references."""
+
+    def exactly(style: str) -> list[str]:
+        return [name for name in names if name_key(name) == name_key(style)][:1]
+
+    def numbered(style: str) -> list[re.Match[str]]:
+        matches = filter(None, map(_NUMBERED.fullmatch, names))
+        ours = [match for match in matches if name_key(match[1]) == name_key(style)]
+        return sorted(ours, key=lambda match: int(match[3]))
+
+    # Beside GYAFC's formal.ref0, the file formal is the source of the other direction.
+    is_gyafc = any(match[2] for match in numbered(target))
+    references = ([] if is_gyafc else exactly(target)) + [match[0] for match in numbered(target)]
+    for style, found in ((source, exactly(source)), (target, references)):
+        if not found:
+            raise UserError(
+                f"{path} has no {'column' if is_table(path) else 'file for'} {style!r}. Set "
+                f"--config.data.source and --config.data.target to two of: {', '.join(names)}."
+            )
+    return exactly(source) + references
