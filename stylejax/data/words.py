@@ -5,7 +5,7 @@ from itertools import islice
 
 import regex
 
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー]"
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー]"
 _LETTERS = r"[\p{L}\p{M}\p{N}_]+"
 _JOINER = r"(?:['’-]|(?<=\d)[.,](?=\d))"  # don't, well-known, 3.14
 
@@ -30,5 +30,5 @@ def words(line: str, tokenize: str) -> list[str]:
 def detect_tokenize(lines: Iterable[str]) -> str:
     """Characters for text that is mostly in a script without spaces, and 13a for the rest."""
     sample = "".join(islice(lines, 2000))
-    unspaced = len(regex.findall(_UNSPACED, sample))
+    unspaced = len(regex.findall(UNSPACED, sample))
     return "char" if unspaced > 0.3 * len(regex.findall(r"\p{L}", sample)) else "13a"

@@ -1,0 +1,148 @@
+"""Any text in, the same number of lines out, through any engine."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+from stylejax.data.lines import check_line_length
+from stylejax.errors import UserError
+from stylejax.rewriting.engine import Engine, SearchOptions
+from stylejax.rewriting.profile import TextProfile
+from stylejax.rewriting.protection import protect
+from stylejax.rewriting.splitting import split
+
+_LIMITS: dict[str, tuple[Any, int, int]] = {
+    "beam": (Integral, 1, 512),
+    "nbest": (Integral, 1, 100),
+    "strength": (Real, 0, 10),
+    "temperature": (Real, 0, 10),
+    "seed": (Integral, 0, 2**32 - 1),
+}
+_LINE_BREAK = re.compile(r"[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    source: str
+    output: str
+    score: float  # the length-normalised log-probability; 0 where the model was not asked
+    flags: list[str]  # "unchanged", or what differs: "number_changed", "name_changed", ...
+
+
+class _Hypothesis(NamedTuple):
+    text: str
+    score: float
+    flags: set[str]
+
+
+class Rewriter:
+    """Splits lines for an engine, protects names and numbers from it, and rejoins its outputs."""
+
+    def __init__(self, engine: Engine, profile: TextProfile) -> None:
+        self.engine = engine
+        self.profile = profile
+
+    def rewrite(
+        self,
+        lines: Iterable[str],
+        *,
+        beam: int | None = None,
+        nbest: int = 1,
+        strength: float = 1.0,
+        temperature: float = 0.0,
+        seed: int = 0,
+    ) -> list[str]:
+        """The best rewrite of each line."""
+        ranked = self._search(lines, SearchOptions(beam, nbest, strength, temperature, seed))
+        return [rewrites[0].output for rewrites in ranked]
+
+    def candidates(
+        self,
+        lines: Iterable[str],
+        *,
+        beam: int | None = None,
+        nbest: int = 1,
+        strength: float = 1.0,
+        temperature: float = 0.0,
+        seed: int = 0,
+    ) -> list[list[Rewrite]]:
+        """For each line, 1 to `nbest` different rewrites with scores and flags, best first."""
+        return self._search(lines, SearchOptions(beam, nbest, strength, temperature, seed))
+
+    def _search(self, lines: Iterable[str], options: SearchOptions) -> list[list[Rewrite]]:
+        check_options(options)
+        longest = self.profile.max_characters
+        pieces = [split(line, longest, self.profile.max_sentences) for line in _checked(lines)]
+        # Blanks, and words too long for the model, stay as they are. So does all at strength 0.
+        stripped = dict.fromkeys(piece.strip() for line in pieces for piece in line)
+        sentences = [text for text in stripped if 0 < len(text) <= longest and options.strength]
+        results = self.engine.translate(sentences, options) if sentences else []
+        hypotheses = {
+            sentence: [self._finish(sentence, text, score) for text, score in ranked]
+            for sentence, ranked in zip(sentences, results, strict=True)
+        }
+        return [_rejoin(line, hypotheses)[: options.nbest] for line in pieces]
+
+    def _finish(self, sentence: str, output: str, score: float) -> _Hypothesis:
+        output = _LINE_BREAK.sub(lambda m: m[0] if m[0] in sentence else " ", output).strip()
+        # A model that says nothing does not get to delete a sentence.
+        text, flags = protect(sentence, output or sentence, self.profile)
+        return _Hypothesis(text, float(score), flags)
+
+
+def check_options(options: SearchOptions) -> None:
+    for name, (kind, least, most) in _LIMITS.items():
+        value = getattr(options, name)
+        is_default = name == "beam" and value is None
+        if not is_default and not (isinstance(value, kind) and least <= value <= most):
+            number = "a whole number" if kind is Integral else "a number"
+            raise UserError(f"{name} is {value!r}. Give {number} from {least} to {most}.")
+
+
+def _checked(lines: Iterable[str]) -> list[str]:
+    if isinstance(lines, str | bytes):
+        raise UserError('Give a list of strings, such as ["one line"], not a single string.')
+    lines = list(lines)
+    for number, line in enumerate(lines, 1):
+        if not isinstance(line, str):
+            raise UserError(f'Line {number} is {line!r}, not a string. For no text, give "".')
+        check_line_length(line, f"Line {number}")
+    return lines
+
+
+def _rejoin(pieces: list[str], hypotheses: dict[str, list[_Hypothesis]]) -> list[Rewrite]:
+    """Rewrite k of a line takes hypothesis k of every piece, or the last of one that has fewer."""
+    source = "".join(pieces)
+    asked = [(text, hypotheses[text]) for piece in pieces if (text := piece.strip()) in hypotheses]
+    length = sum(len(text) for text, _ in asked)
+    rewrites: dict[str, Rewrite] = {}
+    for rank in range(max((len(ranked) for _, ranked in asked), default=1)):
+        chosen = {text: ranked[min(rank, len(ranked) - 1)] for text, ranked in asked}
+        output = _fill_in(pieces, chosen)
+        score = sum((chosen[text].score * (len(text) / length) for text, _ in asked), 0.0)
+        flags = sorted({flag for hypothesis in chosen.values() for flag in hypothesis.flags})
+        if output == source and source.strip():
+            flags = ["unchanged"]
+        rewrites.setdefault(output, Rewrite(source, output, score, flags))
+    return list(rewrites.values())
+
+
+def _fill_in(pieces: list[str], chosen: dict[str, _Hypothesis]) -> str:
+    """Each piece's hypothesis, inside the white space that the piece had."""
+    parts: list[str] = []
+    for i, piece in enumerate(pieces):
+        text = piece.strip()
+        part = piece.replace(text, chosen[text].text, 1) if text in chosen else piece
+        # Japanese needs no space between sentences, but their translations into English do.
+        if i and _touch(parts[-1], part) and not _touch(pieces[i - 1], piece):
+            parts.append(" ")
+        parts.append(part)
+    return "".join(parts)
+
+
+def _touch(left: str, right: str) -> bool:
+    """Whether joining the two would run ASCII text together."""
+    seam = left[-1:] + right[:1]
+    return seam.isascii() and len("".join(seam.split())) == 2
