@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 
 from stylejax.data.grid import name_key
@@ -76,7 +77,10 @@ def _read_columns(path: Path, source: str | None, target: str | None, encoding: 
     styles = _styles([name for i, name in enumerate(table.header) if name and i in texts])
     source, target = _complete_styles(path, styles, source, target)
     columns = map(table.column_named, _side_names(path, names, source, target))
-    return source, target, [table.cells(column, rows) for column in columns]
+    sides = [table.cells(column, rows) for column in columns]
+    # Totals and notes in other columns are not pairs.
+    is_pair = [bool("".join(cells).strip()) for cells in zip(*sides, strict=True)]
+    return source, target, [list(compress(side, is_pair)) for side in sides]
 
 
 def _has_letter(text: str) -> bool:

@@ -102,7 +102,9 @@ def _read_json_lines(path: Path, encoding: str) -> Table:
 
     # Numbers stay as they were typed.
     records = list(_json_objects(path, encoding, parse_int=str, parse_float=str))
-    names = list(dict.fromkeys(name for record in records for name in record))
+    # The order of the keys gives the direction, so it comes from a record that lacks none.
+    fullest = max(records, key=len, default={})
+    names = list(dict.fromkeys(name for record in (fullest, *records) for name in record))
     rows = [[as_text(record.get(name)) for name in names] for record in records]
     return Table(path, [names, *rows], header_row=0)
 
