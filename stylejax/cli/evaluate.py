@@ -7,15 +7,8 @@ from dataclasses import asdict
 from typing import Any
 
 from stylejax.data.lines import read_aligned
+from stylejax.evaluation.table import HEADINGS, aligned, score_rows
 
-_HEADINGS = {
-    "bleu": "BLEU",
-    "bleu_io": "BLEU vs input",
-    "chrf": "chrF",
-    "sari": "SARI",
-    "wer": "WER",
-    "per": "PER",
-}
 _COMPARED = ("bleu", "chrf", "sari", "wer")
 _MOST_PROCESSES = 8
 
@@ -57,7 +50,7 @@ def run(args: argparse.Namespace) -> None:
         }
 
     if not args.json:
-        _print_report([*args.output, "unchanged input"], results)
+        _print_report(list(zip([*args.output, "unchanged input"], results, strict=True)))
     elif len(results) == 1:
         print(json.dumps(results[0]))
     else:
@@ -65,23 +58,16 @@ def run(args: argparse.Namespace) -> None:
         print(json.dumps({"systems": [{"output": name, **result} for name, result in named]}))
 
 
-def _print_report(names: list[str], results: list[dict[str, Any]]) -> None:
-    scores = [["", *_HEADINGS.values()]]
-    gains = [["", *(_HEADINGS[metric] for metric in _COMPARED)]]
-    for name, result in zip(names, results, strict=True):
-        scores.append([name, *(f"{result[metric]:.2f}" for metric in _HEADINGS)])
-        if tests := result.get("versus_first"):
-            gains.append(
-                [name, *("{gain:+.2f} (p={p_value:.3f})".format(**t) for t in tests.values())]
-            )
-    _print_table(scores)
-    if len(gains) > 1:
-        print(f"\nDifference from {names[0]}, by paired bootstrap:")
-        _print_table(gains)
-    print(f"\n{results[0]['signature']}")
-
-
-def _print_table(rows: list[list[str]]) -> None:
-    name_width, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    for name, *cells in rows:
-        print(name.ljust(name_width), *map(str.rjust, cells, widths), sep="  ")
+def _print_report(systems: list[tuple[str, dict[str, Any]]]) -> None:
+    first_name, first = systems[0]
+    print(aligned(score_rows(systems)))
+    cell = "{gain:+.2f} (p={p_value:.3f})".format_map
+    gains = [
+        [name, *map(cell, scores["versus_first"].values())]
+        for name, scores in systems
+        if "versus_first" in scores
+    ]
+    if gains:
+        print(f"\nDifference from {first_name}, by paired bootstrap:")
+        print(aligned([["", *(HEADINGS[metric] for metric in _COMPARED)], *gains]))
+    print(f"\n{first['signature']}")

@@ -16,10 +16,10 @@ _LETTER = regex.compile(r"\p{L}")
 _CUTS = [
     regex.compile(pattern)
     for pattern in (
-        r"[.!?;:][\"'”’)]*\s++(?=\S)|[。！？；：]++(?=\P{P})",
-        r"[,—–]\s++(?=\S)|[、，](?=\P{P})",
+        r"[.!?;:][\"'”’)]*\s++(?=\S)|[。！？；：][」』）]?(?=[^\p{P}\s])",
+        r"[,—–]\s++(?=\S)|[、，](?=[^\p{P}\s])",
         r"(?<=\S)\s++(?=\S)",
-        rf"(?={UNSPACED})\X(?=\P{{P}})|\S(?={UNSPACED})(?!\p{{M}})",
+        rf"(?={UNSPACED})\X(?=[^\p{{P}}\s])|\S(?={UNSPACED})(?!\p{{M}})",
     )
 ]
 
