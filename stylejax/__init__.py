@@ -1,1 +1,33 @@
-"""Text style transfer from a thousand example rewrites."""
+"""Text style transfer from a thousand example rewrites.
+
+Names are imported when first used, so that `stylejax --help` and `evaluate` never load JAX.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from stylejax.errors import UserError
+
+if TYPE_CHECKING:
+    from stylejax.evaluation.metrics import evaluate
+    from stylejax.pipeline.config import load_config
+    from stylejax.pipeline.train import train
+    from stylejax.rewriting.model import load
+    from stylejax.rewriting.roundtrip import roundtrip
+
+__version__ = "0.1.0"
+__all__ = ["UserError", "evaluate", "load", "load_config", "roundtrip", "train"]
+
+_HOMES = {
+    "evaluate": "evaluation.metrics",
+    "load": "rewriting.model",
+    "load_config": "pipeline.config",
+    "roundtrip": "rewriting.roundtrip",
+    "train": "pipeline.train",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'stylejax' has no attribute {name!r}")
+    return getattr(import_module(f"stylejax.{_HOMES[name]}"), name)

@@ -2,13 +2,13 @@
 
 import logging
 import random
-import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import regex
 
+from stylejax.data.filters import wording
 from stylejax.data.sides import read_sides, style_files
 from stylejax.errors import UserError
 
@@ -17,7 +17,6 @@ logger = logging.getLogger(__name__)
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.1, 2000  # for dev, and again for test
 _SPLIT_NAMES = (("train",), ("dev", "tune", "valid"), ("test",))
 _LINE_BREAK = regex.compile(r"\s*\n\s*")
-_NOT_WORDING = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
 
 
 @dataclass(frozen=True)
@@ -101,25 +100,6 @@ def sample_indices(total: int, size: int, seed: int) -> list[int]:
     return sorted(indices[:size])
 
 
-def clean_raw(lines: Iterable[str], held_out: Iterable[str]) -> Iterator[str]:
-    """Streams stripped raw text, without blank lines and without the held-out sentences."""
-    banned = set(map(_wording, held_out))
-    removed = 0
-    for line in filter(None, map(str.strip, lines)):
-        if _wording(line) in banned:
-            removed += 1
-        else:
-            yield line
-    if removed:
-        logger.info("Removed %d lines from the raw text that are also in dev or test.", removed)
-
-
-def _wording(sentence: str) -> str:
-    """What is left without case, spacing and punctuation, so that tokenised text matches too."""
-    folded = unicodedata.normalize("NFKC", sentence).casefold()
-    return _NOT_WORDING.sub("", folded) or "".join(folded.split())
-
-
 def _one_line(text: str) -> str:
     """A cell with line breaks is one example. Models never see a line break."""
     return (_LINE_BREAK.sub(" ", text) if "\n" in text else text).strip()
@@ -149,7 +129,7 @@ def _hold_out(pairs: Pairs, given: list[Pairs | None], seed: int) -> tuple[Pairs
         return pairs, [split for split in given if split is not None]
     by_source: dict[str, list[int]] = {}
     for i, source in enumerate(pairs.sources):
-        by_source.setdefault(_wording(source), []).append(i)
+        by_source.setdefault(wording(source), []).append(i)
     groups = list(by_source.values())
     size = min(max(1, int(_HELD_OUT_SHARE * len(groups))), _MOST_HELD_OUT)
     if len(groups) <= size * given.count(None):

@@ -1,9 +1,8 @@
 import gzip
-import logging
 
 import pytest
 
-from stylejax.data.corpus import Pairs, clean_raw, load_corpus, read_pairs
+from stylejax.data.corpus import Pairs, load_corpus, read_pairs
 from stylejax.errors import UserError
 
 
@@ -119,11 +118,3 @@ def test_dev_follows_the_names_of_train_and_not_its_own_order(write):
 
 def test_flat_gives_a_pair_for_each_reference():
     assert Pairs(["a", "b"], [["1", "2"], ["3", ""]]).flat() == (["a", "a", "b"], ["1", "3", "2"])
-
-
-def test_raw_text_loses_blanks_and_held_out_sentences(caplog):
-    raw = ["Don't go, sir!", " ", " Stay. ", "?!", "🙂", "東京へ行く。"]
-    with caplog.at_level(logging.INFO):
-        kept = list(clean_raw(iter(raw), ["do n't go , sir !", "? !", "東京 へ 行く", ""]))
-    assert kept == ["Stay.", "🙂"]
-    assert "Removed 3 lines" in caplog.text

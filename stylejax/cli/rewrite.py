@@ -1,0 +1,55 @@
+"""Rewrite lines, or a column of a table."""
+
+import argparse
+import json
+from dataclasses import asdict
+from typing import Any
+
+import stylejax
+from stylejax.cli.options import add_input_and_search, input_chunks, search_options
+from stylejax.errors import UserError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--model", action="append", required=True, metavar="M", help="several form an ensemble")
+    add("--to", metavar="STYLE", help="the style to write")
+    add("--nbest", type=int, default=1, metavar="N", help="print the N best rewrites of each line")
+    add("--strength", type=float, default=1.0, help="0 changes nothing, 1 is as tuned, 2 is bolder")
+    add("--json", action="store_true", help="print source, output, score and flags")
+    add("--column", metavar="NAME", help="FILE is a table: rewrite this column")
+    add("--out", metavar="TABLE", help="where the copy of the table goes")
+    add_input_and_search(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from stylejax.data.tables import is_table
+
+    options = search_options(args)
+    if args.column or args.out or (args.file and is_table(args.file)):
+        _rewrite_table(args, options)
+        return
+    rewriter = stylejax.load(*args.model, to=args.to)
+    for lines in input_chunks(args):
+        printed = []
+        for ranked in rewriter.candidates(lines, **options):
+            # Always N lines, so that a reader can tell which input each belongs to.
+            for rewrite in ranked + ranked[-1:] * (args.nbest - len(ranked)):
+                printed.append(json.dumps(asdict(rewrite)) if args.json else rewrite.output)
+        print("\n".join(printed), flush=True)
+
+
+def _rewrite_table(args: argparse.Namespace, options: dict[str, Any]) -> None:
+    from stylejax.data.tables import rewrite_column
+
+    if not (args.file and args.column and args.out) or args.json or args.nbest > 1:
+        raise UserError(
+            "To rewrite a table, give --column=NAME --out=NEW_TABLE TABLE, without --json or "
+            "--nbest. To rewrite its lines as they are, send it to standard input."
+        )
+
+    def rewrite(cells: list[str]) -> list[tuple[str, list[str]]]:
+        ranked = stylejax.load(*args.model, to=args.to).candidates(cells, **options)
+        return [(best.output, best.flags) for best, *_ in ranked]
+
+    rewrite_column(args.file, args.column, args.out, rewrite, args.encoding)

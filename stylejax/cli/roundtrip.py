@@ -1,0 +1,19 @@
+"""Translate lines to a pivot language and back."""
+
+import argparse
+
+import stylejax
+from stylejax.cli.options import add_input_and_search, input_chunks, search_options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--forward", required=True, metavar="M", help="translates to the pivot")
+    parser.add_argument("--backward", required=True, metavar="M", help="translates back")
+    add_input_and_search(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    options = search_options(args)
+    forward, backward = stylejax.load(args.forward), stylejax.load(args.backward)
+    for lines in input_chunks(args):
+        print("\n".join(stylejax.roundtrip(forward, backward, lines, **options)), flush=True)

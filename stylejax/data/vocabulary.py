@@ -1,0 +1,100 @@
+"""A SentencePiece vocabulary that encodes and decodes any string unchanged."""
+
+import io
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import sentencepiece
+
+from stylejax.data.symbols import BOS, EOS, PAD, UNK
+
+# Unicode sets these code points aside for a program's own use.
+_ESCAPE, _CAPITAL, _JOIN = "\ufdd0", "\ufdd1", "\ufdd2"
+_RESERVED = (_ESCAPE, _CAPITAL, _JOIN, "▁")  # the last is SentencePiece's sign for a space
+_OPENERS = "\"'([“‘„«¿¡"
+_FIXED_PIECES = 4 + 256  # special symbols and bytes
+
+
+class Vocabulary:
+    def __init__(self, serialized: bytes) -> None:
+        self.serialized = serialized
+        self._processor = sentencepiece.SentencePieceProcessor(model_proto=serialized)
+
+    @classmethod
+    def learn(cls, lines: Sequence[str], size: int, fold_case: bool) -> "Vocabulary":
+        """Learns about `size` BPE pieces: fewer from little text, more for a large alphabet.
+
+        With `fold_case`, `The`, `"the` and `the` share a piece and differ by a mark before it, so
+        a model can copy a word while it changes the capital or opens a quotation.
+        """
+        alphabet = set().union(*lines)
+        spellings = {sign: f"{_ESCAPE}{number}" for number, sign in enumerate(_RESERVED)}
+        if fold_case:
+            spellings |= _folded_spellings(alphabet)
+        readings = {spelled: text for text, spelled in spellings.items()}
+        readings |= {_ESCAPE: "", _CAPITAL: "", _JOIN: ""}  # a model may write a stray mark
+        model = io.BytesIO()
+        with tempfile.TemporaryDirectory() as folder:
+            sentencepiece.SentencePieceTrainer.train(
+                sentence_iterator=(" " + line for line in lines),
+                model_writer=model,
+                model_type="bpe",
+                vocab_size=max(size, _FIXED_PIECES + len(alphabet) + 64),
+                hard_vocab_limit=False,
+                character_coverage=0.9999,
+                byte_fallback=True,
+                split_digits=True,
+                add_dummy_prefix=False,  # it would be added too late for the spelling rules
+                remove_extra_whitespaces=False,
+                max_sentence_length=1 << 16,
+                normalization_rule_tsv=_write_rules(Path(folder, "spell.tsv"), spellings),
+                denormalization_rule_tsv=_write_rules(Path(folder, "read.tsv"), readings),
+                pad_id=PAD,
+                bos_id=BOS,
+                eos_id=EOS,
+                unk_id=UNK,
+                minloglevel=2,
+            )
+        return cls(model.getvalue())
+
+    def __len__(self) -> int:
+        return len(self._processor)
+
+    def pieces(self) -> list[str]:
+        return self._processor.id_to_piece(list(range(len(self))))
+
+    def encode(self, lines: Sequence[str]) -> list[list[int]]:
+        """Token ids, each line closed by EOS."""
+        return self._processor.encode([" " + line for line in lines], add_eos=True)
+
+    def decode(self, lines: Sequence[Sequence[int]]) -> list[str]:
+        """Text, without PAD and EOS."""
+        return [line.removeprefix(" ") for line in self._processor.decode(list(lines))]
+
+    def unwritable(self) -> tuple[int, ...]:
+        """Tokens that must not appear in a line of output."""
+        return (PAD, BOS, UNK, self._processor.piece_to_id("<0x0A>"))
+
+
+def _folded_spellings(alphabet: set[str]) -> dict[str, str]:
+    """Respells the start of a word as marks, a space and a small letter."""
+    spellings = {}
+    for small in sorted({letter.lower() for letter in alphabet}):
+        capital = small.upper()
+        if len(small) != 1 or capital == small or capital.lower() != small:
+            continue
+        spellings[f" {capital}"] = f"{_CAPITAL} {small}"
+        for opener in _OPENERS:
+            spellings[f" {opener}{small}"] = f" {opener}{_JOIN} {small}"
+            spellings[f" {opener}{capital}"] = f" {opener}{_JOIN}{_CAPITAL} {small}"
+    return spellings
+
+
+def _write_rules(path: Path, rules: dict[str, str]) -> str:
+    def code_points(text: str) -> str:
+        return " ".join(f"{ord(character):X}" for character in text)
+
+    rows = (f"{code_points(old)}\t{code_points(new)}\n" for old, new in rules.items())
+    path.write_text("".join(rows), encoding="ascii")
+    return str(path)

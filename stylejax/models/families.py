@@ -1,0 +1,6 @@
+"""The values of `model.family`, other than the transducer."""
+
+from stylejax.models.interface import Seq2Seq
+from stylejax.models.transformer import Transformer
+
+FAMILIES: dict[str, type[Seq2Seq]] = {"transformer": Transformer}

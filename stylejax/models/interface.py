@@ -1,0 +1,159 @@
+"""What training and search know of a model, whatever its family."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jax import Array
+from jaxtyping import Bool, Float, Int
+
+from stylejax.data.symbols import BOS, PAD
+from stylejax.models import cursor
+from stylejax.models.copy import CopyHead, Pointer
+from stylejax.models.cursor import CopyFeatures, Cursor
+from stylejax.models.layers import TiedEmbedding
+
+Params = Any  # a tree of arrays
+
+
+@dataclass(frozen=True)
+class Architecture:
+    family: str
+    vocabulary_size: int
+    width: int
+    heads: int
+    hidden: int
+    encoder_layers: int
+    decoder_layers: int
+    copy_head: bool
+    copy_prior: bool
+    local_attention: bool
+
+
+class Prediction(NamedTuple):
+    logits: Float[Array, "batch query vocabulary"]
+    pointer: Pointer | None
+
+    def mixed_logits(self) -> Float[Array, "batch query vocabulary"]:
+        return self.logits if self.pointer is None else self.pointer.mix(self.logits)
+
+
+class SearchState(NamedTuple):
+    source: Int[Array, "batch source"]
+    copy_keys: Float[Array, "batch source depth"] | None
+    cursor: Cursor
+    decoder: Any
+
+
+class Seq2Seq(nn.Module):
+    """Tied embeddings and the copy head, around the encoder and decoder of a subclass.
+
+    Training calls the model, and search calls `start` and `step`. A family fills in the four
+    methods below them.
+    """
+
+    architecture: Architecture
+    dropout: float = 0.0
+    inner_dropout: float = 0.0
+    dtype: str = "float32"
+
+    def setup(self) -> None:
+        shape = self.architecture
+        self.embedding = TiedEmbedding(shape.vocabulary_size, shape.width, self.dtype)
+        self.copy_head = CopyHead(shape.width, self.dtype) if shape.copy_head else None
+
+    def __call__(
+        self, source: Int[Array, "batch source"], target: Int[Array, "batch target"]
+    ) -> Prediction:
+        """Teacher forcing: predicts each target token from those before it."""
+        written = cursor.shifted(target, fill=BOS)
+        match = cursor.matches(source, written)
+        features = self._features(cursor.cursors_before(match), match, jnp.arange(target.shape[1]))
+        memory = self.encode(self.embedding(source), source != PAD)
+        x = self.decode(self.embedding(written), memory, source != PAD, features)
+        return self._predict(x, source, self._copy_keys(memory), features)
+
+    def start(self, source: Int[Array, "batch source"], beam: int, steps: int) -> SearchState:
+        memory = self.encode(self.embedding(source), source != PAD)
+        return SearchState(
+            source=source,
+            copy_keys=self._copy_keys(memory),
+            cursor=jnp.zeros((len(source), beam, source.shape[1])),
+            decoder=self.start_decoder(memory, source != PAD, beam, steps),
+        )
+
+    def step(
+        self,
+        state: SearchState,
+        tokens: Int[Array, "batch beam"],
+        parents: Int[Array, "batch beam"],
+        position: Int[Array, ""],
+    ) -> tuple[Float[Array, "batch beam vocabulary"], SearchState]:
+        """Logits of the next token, when beam k is beam `parents[k]` followed by `tokens[k]`."""
+        before, match = follow(state.cursor, parents), cursor.matches(state.source, tokens)
+        features = self._features(before, match, position[None])
+        x, decoder = self.step_decoder(
+            state.decoder, self.embedding(tokens), parents, position, features
+        )
+        logits = self._predict(x, state.source, state.copy_keys, features).mixed_logits()
+        return logits, state._replace(cursor=cursor.advanced(before, match), decoder=decoder)
+
+    def encode(
+        self, x: Float[Array, "batch source width"], mask: Bool[Array, "batch source"]
+    ) -> Float[Array, "batch source width"]:
+        raise NotImplementedError
+
+    def decode(
+        self,
+        x: Float[Array, "batch target width"],
+        memory: Float[Array, "batch source width"],
+        mask: Bool[Array, "batch source"],
+        features: CopyFeatures,
+    ) -> Float[Array, "batch target width"]:
+        raise NotImplementedError
+
+    def start_decoder(
+        self,
+        memory: Float[Array, "batch source width"],
+        mask: Bool[Array, "batch source"],
+        beam: int,
+        steps: int,
+    ) -> Any:
+        raise NotImplementedError
+
+    def step_decoder(
+        self,
+        state: Any,
+        x: Float[Array, "batch beam width"],
+        parents: Int[Array, "batch beam"],
+        position: Int[Array, ""],
+        features: CopyFeatures,
+    ) -> tuple[Float[Array, "batch beam width"], Any]:
+        raise NotImplementedError
+
+    def _features(self, before: Cursor, match: Cursor, positions: Array) -> CopyFeatures:
+        if not self.architecture.copy_prior:
+            return ()
+        return cursor.copy_features(before, match, positions)
+
+    def _copy_keys(self, memory: Array) -> Array | None:
+        return None if self.copy_head is None else self.copy_head.key(memory)
+
+    def _predict(
+        self, x: Array, source: Array, copy_keys: Array | None, features: CopyFeatures
+    ) -> Prediction:
+        if self.copy_head is None or copy_keys is None:
+            return Prediction(self.embedding.logits(x), None)
+        return Prediction(self.embedding.logits(x), self.copy_head(x, source, copy_keys, features))
+
+
+def follow(x: Array, parents: Int[Array, "batch beam"]) -> Array:
+    """Gives each beam its parent's part of a `[batch, beam, ...]` array."""
+    return jax.vmap(lambda beams, chosen: beams[chosen])(x, parents)
+
+
+def initial_params(model: Seq2Seq, key: Array) -> Params:
+    tokens = jnp.zeros((1, 1), jnp.int32)
+    return model.init(key, tokens, tokens)

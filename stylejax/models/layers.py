@@ -1,0 +1,69 @@
+"""Layers that every family is made of.
+
+Weights and activations are float32. `dtype` is what matrix products round their operands to.
+"""
+
+import math
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jax import Array
+from jaxtyping import Float, Int
+
+from stylejax.models.products import product
+
+
+class Dense(nn.Module):
+    features: int
+    dtype: str
+    kernel_init: nn.initializers.Initializer = nn.initializers.xavier_uniform()
+
+    @nn.compact
+    def __call__(self, x: Float[Array, "*lead input"]) -> Float[Array, "*lead output"]:
+        kernel = self.param("kernel", self.kernel_init, (x.shape[-1], self.features))
+        bias = self.param("bias", nn.initializers.zeros, (self.features,))
+        return product("...i,io->...o", x, kernel, self.dtype) + bias
+
+
+class TiedEmbedding(nn.Module):
+    """One table for the source, the target and the output layer."""
+
+    vocabulary_size: int
+    width: int
+    dtype: str
+
+    def setup(self) -> None:
+        shape = (self.vocabulary_size, self.width)
+        self.table = self.param("table", nn.initializers.normal(self.width**-0.5), shape)
+        self.bias = self.param("bias", nn.initializers.zeros, (self.vocabulary_size,))
+
+    def __call__(self, tokens: Int[Array, "*lead"]) -> Float[Array, "*lead width"]:
+        return self.table[tokens].astype(jnp.float32) * math.sqrt(self.width)
+
+    def logits(self, x: Float[Array, "*lead width"]) -> Float[Array, "*lead vocabulary"]:
+        return product("...d,vd->...v", x, self.table, self.dtype) + self.bias
+
+
+class Dropout(nn.Module):
+    """Active when the model is applied with a `dropout` key.
+
+    The mask is a hash of each element's place, which fuses into its neighbours and costs a
+    fraction of a general-purpose generator.
+    """
+
+    rate: float
+
+    def __call__(self, x: Float[Array, "*shape"]) -> Float[Array, "*shape"]:
+        if self.rate == 0 or not self.has_rng("dropout"):
+            return x
+        first, second = jax.random.key_data(self.make_rng("dropout"))[:2]
+        bits = (jnp.arange(x.size, dtype=jnp.uint32).reshape(x.shape) + first) ^ second
+        for shift, multiplier in ((16, 0x85EBCA6B), (13, 0xC2B2AE35)):  # MurmurHash3's mixer
+            bits = (bits ^ (bits >> shift)) * jnp.uint32(multiplier)
+        return jnp.where(bits >= jnp.uint32(self.rate * 2**32), x / (1 - self.rate), 0)
+
+
+def sinusoids(positions: Int[Array, "*lead"], width: int) -> Float[Array, "*lead width"]:
+    angles = positions[..., None] * 10_000 ** (-jnp.arange(0, width, 2) / width)
+    return jnp.concatenate([jnp.sin(angles), jnp.cos(angles)], axis=-1)

@@ -1,0 +1,95 @@
+"""One stage of neural training: turns a section of the config into a call of the loop."""
+
+import logging
+import shutil
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+import jax
+from jax import Array
+from ml_collections import ConfigDict
+
+from stylejax.data.batches import MAX_LENGTH, Batch, Batches, bucket_lengths, pair_lengths
+from stylejax.data.tokens import TokenPairs
+from stylejax.models.interface import Params, Seq2Seq
+from stylejax.pipeline.config import settings_from
+from stylejax.pipeline.run import Run
+from stylejax.pipeline.stages import Stage
+from stylejax.rewriting.neural import NeuralEngine
+from stylejax.runtime.arrays import load_arrays, save_arrays
+from stylejax.runtime.devices import training_dtype
+from stylejax.runtime.mesh import batch_devices, batch_sharding
+from stylejax.training.loop import DevScore, fit
+from stylejax.training.loss import Totals, cross_entropy
+from stylejax.training.optimizer import make_optimizer
+from stylejax.training.schedule import Schedule
+
+logger = logging.getLogger(__name__)
+Corpora = Callable[[Path], tuple[list[TokenPairs], DevScore]]  # given a scratch folder
+
+
+def train_stage(
+    run: Run, name: str, engine: NeuralEngine, inputs: list, corpora: Corpora
+) -> tuple[Stage, Params]:
+    """Trains the engine's model on from its parameters, as `config[name]` says."""
+    config, settings = run.config, run.config[name]
+    (model,), (params,) = engine.models, engine.params
+    dropout = {"dropout": settings.dropout, "inner_dropout": settings.inner_dropout}
+    model = model.clone(dtype=training_dtype(config.precision), **dropout)
+    tuning = {key: settings[key] for key in ("adam_b2", "weight_decay", "clip_norm", "clip_value")}
+
+    def build(folder: Path) -> list[dict[str, float]]:
+        tokens, dev_score = corpora(folder / "scratch")
+        batches = _batches(run, tokens, settings.batch_tokens, settings.shapes)
+        steps = min(settings.steps, settings.epochs * len(batches) or settings.steps)
+        logger.info("Starting %s: at most %d steps, %d to an epoch.", name, steps, len(batches))
+        best, history = fit(
+            name,
+            params,
+            partial(_loss, model, settings.label_smoothing),
+            batches.__getitem__,
+            dev_score,
+            optimizer=make_optimizer(settings.optimizer, model.dtype, **tuning),
+            plan=settings_from(Schedule, settings, steps=steps),
+            seed=config.seed,
+            mesh=run.mesh,
+            folder=folder / "scratch" / "checkpoints",
+            logs=run.workdir / "logs" / folder.name,
+        )
+        save_arrays(folder / "weights", best)
+        return history
+
+    # The translators count by what they made, not by where they lie.
+    keyed = {key: value for key, value in settings.items() if key not in ("forward", "backward")}
+    inputs = [*inputs, keyed, config.seed, config.precision, config.data.max_length]
+    stage = run.stage(name, inputs, build)
+    shutil.rmtree(stage.folder / "scratch", ignore_errors=True)
+    return stage, load_arrays(stage.folder / "weights", params)
+
+
+def dev_likelihood(
+    run: Run, engine: NeuralEngine, dev: TokenPairs, settings: ConfigDict
+) -> DevScore:
+    """The mean log-probability of a token: minus the logarithm of perplexity."""
+    batches = _batches(run, [dev.no_longer_than(MAX_LENGTH)], settings.batch_tokens, shapes=1)
+    shardings = (None, batch_sharding(run.mesh))
+    loss = jax.jit(partial(_loss, engine.models[0], 0.0), in_shardings=shardings)
+
+    def score(params: Params) -> float:
+        sums = jax.device_get([loss(params, batches[step]) for step in range(len(batches))])
+        return -float(sum(each.loss for each in sums) / sum(each.tokens for each in sums))
+
+    return score
+
+
+def _loss(
+    model: Seq2Seq, smoothing: float, params: Params, batch: Batch, key: Array | None = None
+) -> Totals:
+    prediction = model.apply(params, *batch, rngs=None if key is None else {"dropout": key})
+    return cross_entropy(prediction, batch.target, smoothing)  # type: ignore[arg-type]
+
+
+def _batches(run: Run, corpora: Sequence[TokenPairs], tokens: int, shapes: int) -> Batches:
+    buckets = bucket_lengths(pair_lengths(corpora), shapes)
+    return Batches(corpora, tokens, run.config.seed, buckets, batch_devices(run.mesh))

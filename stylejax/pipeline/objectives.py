@@ -1,0 +1,196 @@
+"""Pre-training objectives. Each makes (noisy, clean) pairs: the model reads the noisy side."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from stylejax.data.corpus import read_pairs
+from stylejax.data.filters import Pair, held_out_test, similar_pairs, source_style_test
+from stylejax.data.lines import iter_lines
+from stylejax.data.tokens import chunked
+from stylejax.errors import UserError
+from stylejax.pipeline.config import check_choice
+from stylejax.pipeline.raw import raw_stage
+from stylejax.pipeline.run import Run
+from stylejax.pipeline.stages import Stage
+from stylejax.pipeline.transducer import backward_transducer
+from stylejax.rewriting.model import Model
+from stylejax.rewriting.roundtrip import roundtrip
+from stylejax.runtime.files import read_json, write_json
+from stylejax.runtime.progress import progress_bar
+from stylejax.runtime.saved import open_model
+
+logger = logging.getLogger(__name__)
+
+CHUNK = 8192  # sentences made and saved at a time
+_NEEDS = {
+    "none": (),
+    "autoencode": ("data.raw",),
+    "roundtrip": ("data.raw", "pretrain.forward", "pretrain.backward"),
+    "backtranslate": ("data.bitext", "pretrain.backward"),
+    "backtransfer": ("data.raw", "data.train"),
+    "pairs": (),
+}
+
+
+def chosen_objectives(run: Run) -> list[str]:
+    """The objectives to mix. One that was asked for without its data is an error."""
+    config = run.config
+    given = {key for needs in _NEEDS.values() for key in needs if config[key]}
+    given |= {key for key, has in (("data.raw", run.has_raw), ("data.train", run.sources)) if has}
+    if config.pretrain.objective == "auto":
+        chosen = _automatic(run, given)
+    else:
+        chosen = [name for name in config.pretrain.objective.split("+") if name != "none"]
+    for objective in chosen:
+        name, _, file = objective.partition(":")
+        check_choice("pretrain.objective", name, _NEEDS)
+        if missing := [f"--config.{key}" for key in _NEEDS[name] if key not in given]:
+            raise UserError(f"The objective {name} needs {' and '.join(missing)}.")
+        if bool(file) != (name == "pairs"):
+            raise UserError(f"{objective!r} is no objective. Only pairs takes a file: pairs:FILE.")
+        for translator in (key for key in _NEEDS[name] if key.startswith("pretrain.")):
+            open_model(config[translator])
+    if not (chosen and config.pretrain.steps) and config.stage == "pretrain":
+        raise UserError("stage=pretrain has nothing to do. Give --config.data.raw and some steps.")
+    return chosen if config.pretrain.steps else []
+
+
+def _automatic(run: Run, given: set[str]) -> list[str]:
+    """All that the given files and translators allow."""
+    chosen = []
+    if given >= {"data.raw"}:
+        chosen.append("backtransfer" if run.sources else "autoencode")
+    if "pretrain.forward" in given:
+        chosen.append("roundtrip")
+    if "data.bitext" in given or ("pretrain.backward" in given and "roundtrip" not in chosen):
+        chosen.append("backtranslate")
+    if not chosen:
+        logger.info("Skipping pre-training, as there is no raw text (--config.data.raw).")
+    return chosen
+
+
+def synthetic_stage(run: Run, objective: str) -> Stage:
+    name, _, file = objective.partition(":")
+    return _OBJECTIVES[name](run, file) if file else _OBJECTIVES[name](run)
+
+
+def read_synthetic(stage: Stage) -> Iterator[Pair]:
+    for number in range(stage.result["chunks"]):
+        yield from map(tuple, read_json(stage.folder / f"{number}.json"))
+
+
+def _autoencode(run: Run) -> Stage:
+    return _from_raw(run, "autoencode", [], lambda lines: zip(lines, lines, strict=True))
+
+
+def _roundtrip(run: Run) -> Stage:
+    forward, backward = (Model.load(run.config.pretrain[way]) for way in ("forward", "backward"))
+    options, similar = _translation(run)
+
+    def make(lines: list[str]) -> Iterable[Pair]:
+        noisy = roundtrip(forward.rewriter(), backward.rewriter(), lines, **options)
+        return similar(zip(noisy, lines, strict=True))
+
+    inputs = [forward.identity, backward.identity, options, similar.keywords]
+    return _from_raw(run, "roundtrip", inputs, make)
+
+
+def _backtranslate(run: Run) -> Stage:
+    data, backward = run.config.data, Model.load(run.config.pretrain.backward)
+    sides = (data.pivot, None) if data.pivot else (backward.source, backward.target)
+    bitext = _other_pairs(run, data.bitext, *sides)
+    options, similar = _translation(run)
+
+    def make(pairs: list[Pair]) -> Iterable[Pair]:
+        foreign, clean = zip(*pairs, strict=True)
+        return similar(zip(backward.rewriter().rewrite(foreign, **options), clean, strict=True))
+
+    inputs = [bitext, backward.identity, options, similar.keywords]
+    return _generate(run, "backtranslate", inputs, bitext, len(bitext), make)
+
+
+def _backtransfer(run: Run) -> Stage:
+    """A transducer learns the way back from the pairs, and turns raw text into the source style."""
+    stage, transducer = backward_transducer(run)
+    options = {
+        "temperature": run.config.pretrain.transfer_temperature,
+        "seed": run.config.data.seed,
+    }
+    is_source_style = cache(lambda: source_style_test(run.sources, run.targets, run.tokenize))
+
+    def make(lines: list[str]) -> Iterable[Pair]:
+        # As a target, such a line would teach the model to leave the source style alone.
+        lines = [line for line in lines if not is_source_style()(line)]
+        noisy = transducer.translate(lines, **options)
+        return ((best[0], line) for (best, *_), line in zip(noisy, lines, strict=True))
+
+    return _from_raw(run, "backtransfer", [stage, options], make)
+
+
+def _own_pairs(run: Run, file: str) -> Stage:
+    try:
+        pairs = _other_pairs(run, file, run.corpus.source, run.corpus.target)
+    except UserError:  # not the names of the styles, so noisy is left and clean is right
+        pairs = _other_pairs(run, file, None, None)
+    return _generate(run, "pairs", pairs, pairs, len(pairs), list)
+
+
+_OBJECTIVES: dict[str, Callable[..., Stage]] = {
+    "autoencode": _autoencode,
+    "roundtrip": _roundtrip,
+    "backtranslate": _backtranslate,
+    "backtransfer": _backtransfer,
+    "pairs": _own_pairs,
+}
+
+
+def _translation(run: Run) -> tuple[dict[str, Any], partial[Iterable[Pair]]]:
+    """The translators' search options, and the filter for what they make."""
+    pretrain, seed = run.config.pretrain, run.config.data.seed
+    options = {"beam": pretrain.beam, "temperature": pretrain.temperature, "seed": seed}
+    return options, partial(similar_pairs, least=pretrain.min_similarity, tokenize=run.tokenize)
+
+
+def _other_pairs(run: Run, path: str, noisy: str | None, clean: str | None) -> list[Pair]:
+    sources, targets = read_pairs(path, noisy, clean, run.config.data.encoding)[2].flat()
+    is_held_out = held_out_test(run.held_out)
+    pairs = [pair for pair in zip(sources, targets, strict=True) if pair[0]]
+    kept = [pair for pair in pairs if not any(map(is_held_out, pair))]
+    if len(kept) < len(pairs):
+        logger.info("Removed %d pairs of %s that are in dev or test.", len(pairs) - len(kept), path)
+    return kept
+
+
+def _from_raw(run: Run, name: str, inputs: list, make: Callable[[list], Iterable[Pair]]) -> Stage:
+    raw = raw_stage(run)
+    lines = iter_lines(raw.folder / "raw.txt")
+    return _generate(run, name, [raw, *inputs], lines, raw.result, make)
+
+
+def _generate(
+    run: Run,
+    name: str,
+    inputs: list,
+    items: Iterable,
+    total: int,
+    make: Callable[[list], Iterable[Pair]],
+) -> Stage:
+    """Streams `items` through `make`, a file for each chunk. It resumes after the last file."""
+
+    def build(folder: Path) -> dict[str, int]:
+        done = chunks = kept = 0
+        first = min(total, CHUNK * len(list(folder.glob("*.json"))))
+        with progress_bar(name, total, first, "sentences") as report:
+            for chunks, chunk in enumerate(chunked(items, CHUNK), 1):
+                done += len(chunk)
+                if not (path := folder / f"{chunks - 1}.json").exists():
+                    write_json(path, list(make(chunk)))
+                    report(done, len(chunk))
+                kept += len(read_json(path))
+        logger.info("Made %d %s pairs; %d more were filtered out.", kept, name, total - kept)
+        return {"chunks": chunks, "pairs": kept}
+
+    return run.stage(name, inputs, build)

@@ -1,0 +1,76 @@
+"""`report.html`: one self-contained page of scores, curves and marked-up rewrites."""
+
+import base64
+import io
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import jinja2
+from rapidfuzz.distance import Indel
+
+from stylejax.data.corpus import Pairs, sample_indices
+from stylejax.data.words import spaced_words
+from stylejax.pipeline.summary import test_rows, verdicts
+
+_SHOWN = 100
+Curve = tuple[Sequence[float], Sequence[float]]
+_PAGES = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True)
+
+
+def run_report(results: dict[str, Any], test: Pairs, outputs: list[str], tokenize: str) -> str:
+    rewrites = [
+        [
+            differences(test.sources[i], outputs[i], tokenize),
+            differences(outputs[i], test.sources[i], tokenize),
+            differences(test.references[0][i], test.sources[i], tokenize),
+        ]
+        for i in sample_indices(len(test), _SHOWN, seed=0)
+    ]
+    charts = [
+        chart(f"{stage}: {title}", "step", {"": _curve(history, name)})
+        for stage, history in results.get("history", {}).items()
+        for name, title in (("loss", "training loss"), ("dev", "dev score (higher is better)"))
+    ]
+    scored = "test" in results
+    return _PAGES.get_template("report.html").render(
+        title=f"{results['source']} → {results['target']}",
+        table=test_rows(results) if scored else [],
+        notes=[*verdicts(results), results["test"]["signature"]] if scored else [],
+        charts=charts,
+        rewrites=rewrites,
+    )
+
+
+def differences(text: str, other: str, tokenize: str) -> list[tuple[str, str, bool]]:
+    """Runs of `text`: the space before each, its words, and whether `other` lacks them."""
+    own, others = spaced_words(text, tokenize), spaced_words(other, tokenize)
+    runs = []
+    for edit in Indel.opcodes(list(map(str.strip, own)), list(map(str.strip, others))):
+        if spaced := "".join(own[edit.src_start : edit.src_end]):
+            words = spaced.lstrip()
+            runs.append((spaced.removesuffix(words), words, edit.tag != "equal"))
+    return runs
+
+
+def chart(title: str, x_label: str, curves: Mapping[str, Curve]) -> dict[str, str]:
+    from matplotlib.figure import Figure  # slow to import, and a transducer has no curves
+
+    figure = Figure(figsize=(4.2, 2.7))
+    figure.subplots_adjust(left=0.17, bottom=0.18, right=0.96)
+    axes = figure.subplots()
+    for name, (x, y) in curves.items():
+        axes.plot(x, y, marker=".", label=name)
+    axes.set_title(title, fontsize=10, parse_math=False)
+    axes.set_xlabel(x_label, parse_math=False)
+    axes.spines[["top", "right"]].set_visible(False)
+    if len(curves) > 1:
+        axes.legend(fontsize=8, frameon=False)
+    image = io.BytesIO()
+    figure.savefig(image, format="svg")
+    encoded = base64.b64encode(image.getvalue()).decode()
+    return {"title": title, "url": f"data:image/svg+xml;base64,{encoded}"}
+
+
+def _curve(history: list[dict[str, float]], name: str) -> Curve:
+    points = [point for point in history if name in point]
+    return [point["step"] for point in points], [point[name] for point in points]

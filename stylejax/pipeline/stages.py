@@ -1,0 +1,63 @@
+"""Stages cached by content: each has a folder named after all that its output depends on."""
+
+import hashlib
+import json
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from stylejax import __version__
+from stylejax.errors import UserError
+from stylejax.runtime.files import read_json, write_json
+
+logger = logging.getLogger(__name__)
+
+
+def digest(*inputs: Any) -> str:
+    """Of JSON-like values, config sections, dataclasses and other stages."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, Stage):
+            return value.folder.name
+        return value.to_dict() if hasattr(value, "to_dict") else vars(value)
+
+    text = json.dumps([__version__, *inputs], sort_keys=True, default=plain)
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+class Stage:
+    """Runs `build(folder)` unless it has finished before, and keeps the JSON that it returns.
+
+    `build` may find what an interrupted call left in the folder, and go on from there.
+    """
+
+    def __init__(self, root: Path, name: str, inputs: Any, build: Callable[[Path], Any]) -> None:
+        self.folder = root / f"{name}-{digest(inputs)}"
+        marker = self.folder / "done.json"
+        if marker.exists():
+            logger.info("Reusing %s.", self.folder.name)
+        else:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            write_json(marker, build(self.folder))
+        self.result = read_json(marker)
+
+
+@contextmanager
+def exclusive(folder: Path) -> Iterator[None]:
+    """The operating system holds the lock, so it ends with the process however that ends."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(folder / ".lock")
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout:
+        raise UserError(
+            f"Another run is using {folder}. Wait for it, or choose another --workdir."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()

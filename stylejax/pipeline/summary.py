@@ -1,0 +1,50 @@
+"""A run's results in words, for the terminal and the report."""
+
+import shlex
+from pathlib import Path
+from typing import Any
+
+from stylejax.evaluation.table import HEADINGS, aligned, score_rows
+
+_ROWS = {"copy": "unchanged input", "pretrain": "before fine-tuning", "test": "model"}
+
+
+def summary(results: dict[str, Any], workdir: str | Path) -> str:
+    quoted = shlex.quote(str(workdir))
+    if "test" not in results:
+        return (
+            f"Fine-tune it with:\n  stylejax train --config.init={quoted} --config.data.train=..."
+        )
+    examples = (f"  {each['source']}\n  → {each['output']}" for each in results["examples"])
+    paragraphs = [
+        *examples,
+        aligned(test_rows(results)),
+        "\n".join(verdicts(results)),
+        f"The report is {Path(workdir, 'report.html')}. Use the model with:\n"
+        f"  stylejax rewrite --model={quoted} FILE",
+    ]
+    return "\n" + "\n\n".join(paragraphs)
+
+
+def test_rows(results: dict[str, Any]) -> list[list[str]]:
+    return score_rows([(name, results[key]) for key, name in _ROWS.items() if key in results])
+
+
+def verdicts(results: dict[str, Any]) -> list[str]:
+    metric, dev, (low, high) = results["metric"], results["dev"], results["gain_interval"]
+    gain = results["test"][metric] - results["copy"][metric]
+    sentences = [
+        f"Test {HEADINGS[metric]} is {gain:+.2f} against the unchanged input "
+        f"(95% interval {low:+.2f} to {high:+.2f})."
+    ]
+    if "network" in dev and results["family"] == "sfst":
+        sentences.append(
+            f"The model is a transducer, which beat the network on dev ({dev['transducer']:.2f} "
+            f"against {dev['network']:.2f})."
+        )
+    if not results["beats_copy_on_dev"]:
+        sentences.append(
+            f"This model does not beat the unchanged input on dev ({dev['model']:.2f} against "
+            f"{dev['copy']:.2f}). More pairs, or raw text in the target style, may help."
+        )
+    return sentences

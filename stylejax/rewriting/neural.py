@@ -1,0 +1,157 @@
+"""Runs neural models on sentences: tokenise, batch in a few shapes, search, detokenise."""
+
+import math
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from jax.sharding import Mesh
+from jaxtyping import Float, Int, UInt32
+
+from stylejax.data.tokens import padded
+from stylejax.data.vocabulary import Vocabulary
+from stylejax.models.interface import Params, Seq2Seq
+from stylejax.rewriting.engine import SearchOptions
+from stylejax.runtime.mesh import batch_devices, batch_sharding, make_mesh
+from stylejax.search.beam import Hypotheses, search
+from stylejax.search.decoder import ensemble, model_decoder, with_copy_bonus
+
+SPARE_TOKENS = 10  # an output may exceed `length_ratio` times its source by this much
+_NATS_PER_STRENGTH = 3.0  # doubling the strength takes about 2 nats off the copy bonus
+_SHORTEST = 16
+
+
+@dataclass(frozen=True)
+class SearchSettings:
+    """Saved with a model."""
+
+    beam: int = 5
+    length_penalty: float = 1.0
+    copy_bonus: float = 0.0
+    length_ratio: float = 2.0
+
+
+@dataclass(frozen=True)
+class NeuralEngine:
+    """One model, or an ensemble of several that share a vocabulary."""
+
+    models: tuple[Seq2Seq, ...]
+    params: tuple[Params, ...]
+    vocabulary: Vocabulary
+    settings: SearchSettings
+    mesh: Mesh = field(default_factory=make_mesh)
+
+    def translate(
+        self, sentences: Sequence[str], options: SearchOptions
+    ) -> list[list[tuple[str, float]]]:
+        sources = self.vocabulary.encode(sentences)
+        beam = max(options.nbest, 1 if options.temperature else options.beam or self.settings.beam)
+        # JAX returns at once, so the device searches on while earlier batches are detokenised.
+        pending = [
+            (members, self._search([sources[i] for i in members], shape, beam, options))
+            for members, shape in self._batches([len(source) for source in sources], beam)
+        ]
+        results: list[list[tuple[str, float]]] = [[] for _ in sentences]
+        for members, found in pending:
+            for index, ranked in zip(members, self._texts(found, options.nbest), strict=False):
+                results[index] = ranked
+        return results
+
+    def _batches(
+        self, lengths: list[int], beam: int
+    ) -> Iterator[tuple[list[int], tuple[int, int]]]:
+        """Sentences of like length, longest first, and the shape to pad them to.
+
+        Lengths are powers of two, with a full and a nearly empty batch size each.
+        """
+        devices = batch_devices(self.mesh)
+        tokens = 4096 if jax.default_backend() == "cpu" else 65_536
+        order = np.argsort(lengths, kind="stable")[::-1].tolist()
+        first = 0
+        while first < len(order):
+            length = max(_SHORTEST, 1 << (lengths[order[first]] - 1).bit_length())
+            rows = devices * max(1, tokens // (length * beam))
+            if len(order) <= max(1, rows // 16):
+                rows = devices
+            yield order[first : first + rows], (rows, length)
+            first += rows
+
+    def _search(
+        self, sources: list[list[int]], shape: tuple[int, int], beam: int, options: SearchOptions
+    ) -> Hypotheses:
+        tokens = padded(sources, *shape)
+        caps = np.zeros(len(tokens), np.int32)
+        caps[: len(sources)] = [self._cap(len(source)) for source in sources]
+        # Seeded by its text, a sentence draws the same sample in any batch.
+        seeds = np.zeros(len(tokens), np.uint32)
+        if options.temperature:
+            seeds[: len(sources)] = [zlib.crc32(f"{options.seed}{s}".encode()) for s in sources]
+        return _search(
+            self.params,
+            *jax.device_put((tokens, caps, seeds), batch_sharding(self.mesh)),
+            bonus=self.settings.copy_bonus - _NATS_PER_STRENGTH * math.log(options.strength),
+            alpha=float(self.settings.length_penalty),
+            nbest=options.nbest,
+            temperature=float(options.temperature) or None,
+            models=self.models,
+            beam=beam,
+            steps=self._cap(shape[1]),
+            banned=self.vocabulary.unwritable(),
+        )
+
+    def _cap(self, source_length: int) -> int:
+        return int(self.settings.length_ratio * source_length) + SPARE_TOKENS
+
+    def _texts(self, found: Hypotheses, nbest: int) -> Iterator[list[tuple[str, float]]]:
+        tokens, scores = (np.asarray(array)[:, :nbest] for array in found)
+        texts = iter(self.vocabulary.decode(tokens.reshape(-1, tokens.shape[-1]).tolist()))
+        for row in scores.tolist():
+            distinct: dict[str, float] = {}  # two tokenisations can spell one text
+            for score, text in zip(row, texts, strict=False):
+                if score > -math.inf:
+                    distinct.setdefault(text, score)
+            yield list(distinct.items())
+
+
+@partial(jax.jit, static_argnames=("models", "beam", "steps", "banned"))
+def _search(
+    params: tuple[Params, ...],
+    source: Int[Array, "batch source"],
+    caps: Int[Array, " batch"],
+    seeds: UInt32[Array, " batch"],
+    *,
+    bonus: Float[Array, ""],
+    alpha: Float[Array, ""],
+    nbest: Int[Array, ""],
+    temperature: Float[Array, ""] | None,
+    models: tuple[Seq2Seq, ...],
+    beam: int,
+    steps: int,
+    banned: tuple[int, ...],
+) -> Hypotheses:
+    members = [
+        model_decoder(model, _rounded(weights, model.dtype), source, beam, steps)
+        for model, weights in zip(models, params, strict=True)
+    ]
+    decoder = with_copy_bonus(ensemble(members), source, beam, bonus)
+    sampling = None if temperature is None else (jax.vmap(jax.random.key)(seeds), temperature)
+    return search(
+        decoder,
+        caps,
+        beam=beam,
+        steps=steps,
+        alpha=alpha,
+        nbest=nbest,
+        banned=banned,
+        sampling=sampling,
+    )
+
+
+def _rounded(params: Params, dtype: str) -> Params:
+    """Rounds the matrices once, rather than in every step."""
+    return jax.tree.map(lambda x: x.astype(dtype if x.ndim == 2 else jnp.float32), params)

@@ -1,0 +1,55 @@
+"""Process-wide settings, and the precision that suits the hardware."""
+
+import ctypes
+import functools
+import os
+import platform
+from importlib.util import find_spec
+from pathlib import Path
+
+import jax
+
+PRECISIONS = ("auto", "float32", "bfloat16")
+
+
+@functools.cache
+def prepare() -> None:
+    """Call before the first computation."""
+    if not jax.config.jax_compilation_cache_dir:
+        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "stylejax")
+        jax.config.update("jax_compilation_cache_dir", str(cache))
+        jax.config.update("jax_compilation_cache_max_size", 2 << 30)
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.2)
+    # Asking JAX for its backend would start the threads that this has to precede.
+    accelerated = any(find_spec(plugin) for plugin in ("jax_plugins", "libtpu"))
+    if platform.libc_ver()[0] == "glibc" and not accelerated:
+        _keep_freed_memory()
+
+
+def _keep_freed_memory() -> None:
+    """XLA allocates its scratch memory anew for every call. By default glibc hands such large
+    blocks back to the kernel, and a small model spends a third of its time in page faults."""
+    trim_threshold, mmap_max, arena_max = -1, -4, -8
+    mallopt = ctypes.CDLL(None).mallopt
+    for option, value in ((trim_threshold, 1 << 30), (mmap_max, 0), (arena_max, 1)):
+        mallopt(option, value)
+
+
+def training_dtype(precision: str) -> str:
+    """`auto` is bfloat16 wherever the hardware multiplies it natively."""
+    if precision != "auto":
+        return precision
+    device = jax.devices()[0]
+    if device.platform == "cpu":
+        cpu = Path("/proc/cpuinfo")
+        native = cpu.exists() and "avx512_bf16" in cpu.read_text()
+    else:
+        native = float(getattr(device, "compute_capability", 8)) >= 8
+    return "bfloat16" if native else "float32"
+
+
+def search_dtype(precision: str) -> str:
+    """`auto` is float32 on a CPU, so that no output depends on the rest of its batch."""
+    if precision == "auto" and jax.default_backend() == "cpu":
+        return "float32"
+    return training_dtype(precision)

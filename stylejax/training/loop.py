@@ -1,0 +1,118 @@
+"""The training loop. Killed and called again, it ends with the same parameters."""
+
+import logging
+import math
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import jax
+import optax
+from jax.sharding import Mesh
+from tensorboardX import SummaryWriter
+
+from stylejax.errors import UserError
+from stylejax.models.interface import Params
+from stylejax.runtime.progress import progress_bar
+from stylejax.training.checkpoints import Checkpoints
+from stylejax.training.schedule import Progress, Schedule
+from stylejax.training.step import Loss, initial_state, make_step
+
+logger = logging.getLogger(__name__)
+DevScore = Callable[[Params], float]  # higher is better
+
+_STEPS_BETWEEN_READS = 10  # reading a loss makes the host wait for the device
+_SECONDS_BETWEEN_SAVES = 120
+
+
+def fit(
+    name: str,
+    params: Params,
+    loss: Loss,
+    batch_at: Callable[[int], Any],
+    dev_score: DevScore,
+    *,
+    optimizer: optax.GradientTransformation,
+    plan: Schedule,
+    seed: int,
+    mesh: Mesh,
+    folder: Path,
+    logs: Path,
+) -> tuple[Params, list[dict[str, float]]]:
+    """Returns the parameters that do best on dev, which may be those given, and the history."""
+    checkpoints = Checkpoints(folder)
+    state, progress = initial_state(params, optimizer, mesh), Progress()
+    if restored := checkpoints.restore(state):
+        state, progress = restored
+        logger.info("Resuming %s at step %d.", name, progress.step)
+    step, key = make_step(loss, optimizer, state, mesh), jax.random.key(seed, impl="rbg")
+
+    with (
+        SummaryWriter(str(logs), purge_step=progress.step + 1 if restored else 0) as writer,
+        progress_bar(name, plan.steps, progress.step, "tokens") as report,
+    ):
+        saved_at = time.monotonic()
+        while not progress.history or not progress.is_over(plan):
+            evaluation = min(plan.steps, _next_multiple(progress.step, plan.evaluate_every))
+            if not progress.history:
+                evaluation = 0
+            totals = []
+            stop = min(evaluation, _next_multiple(progress.step, _STEPS_BETWEEN_READS))
+            while progress.step < stop:
+                batch = batch_at(progress.step)
+                state, sums = step(state, batch, key, progress.step, progress.rate(plan))
+                totals.append(sums)
+                progress.step += 1
+            if totals:
+                mean, tokens = _add_up(totals, progress, name)
+                writer.add_scalar("loss", mean, progress.step)
+                writer.add_scalar("learning_rate", progress.rate(plan), progress.step)
+                report(
+                    progress.step, tokens, f"loss {mean:.3f}, best dev {progress.best[0][0]:.2f}"
+                )
+
+            if progress.step == evaluation:
+                score = _finite(dev_score(state.params), name, progress)
+                writer.add_scalar("dev", score, progress.step)
+                if progress.record(score, plan):
+                    checkpoints.save_best(progress.step, state.params)
+            if progress.step == evaluation or time.monotonic() > saved_at + _SECONDS_BETWEEN_SAVES:
+                checkpoints.save(state, progress)
+                saved_at = time.monotonic()
+
+    logger.info(
+        "Ended %s after %d steps; the best was %d.", name, progress.step, progress.best[0][1]
+    )
+    return _best_or_average(checkpoints, progress, state.params, dev_score), progress.history
+
+
+def _next_multiple(step: int, interval: int) -> int:
+    return (step // interval + 1) * interval
+
+
+def _add_up(totals: list, progress: Progress, name: str) -> tuple[float, int]:
+    """The mean loss of some steps and their token count, which `progress` keeps too."""
+    loss, tokens = (math.fsum(column) for column in zip(*jax.device_get(totals), strict=True))
+    progress.loss += _finite(loss, name, progress)
+    progress.tokens += tokens
+    return loss / max(1, tokens), int(tokens)
+
+
+def _finite(value: float, name: str, progress: Progress) -> float:
+    if not math.isfinite(value):
+        raise UserError(
+            f"The loss turned NaN or infinite by step {progress.step} of {name}. The last good "
+            f"checkpoint is kept. Try a lower --config.{name}.learning_rate."
+        )
+    return value
+
+
+def _best_or_average(
+    checkpoints: Checkpoints, progress: Progress, like: Params, dev_score: DevScore
+) -> Params:
+    best = [checkpoints.load_best(step, like) for _, step in progress.best]
+    if len(best) == 1:
+        return best[0]
+    average = jax.jit(lambda trees: jax.tree.map(lambda *xs: sum(xs) / len(xs), *trees))(best)
+    return average if dev_score(average) >= progress.best[0][0] else best[0]
