@@ -4,18 +4,18 @@ import logging
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 
 import regex
 
-from stylejax.data.filters import wording
-from stylejax.data.sides import read_sides, style_files
+from stylejax.data.filters import held_out_test, wording
+from stylejax.data.sides import read_sides, splits_in_folder
 from stylejax.errors import UserError
 
 logger = logging.getLogger(__name__)
 
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.1, 2000  # for dev, and again for test
-_SPLIT_NAMES = (("train",), ("dev", "tune", "valid"), ("test",))
 _LINE_BREAK = regex.compile(r"\s*\n\s*")
 
 
@@ -32,6 +32,13 @@ class Pairs:
             [side[i] for i in indices] for side in (self.sources, *self.references)
         )
         return Pairs(sources, references)
+
+    def joined(self, other: "Pairs") -> "Pairs":
+        references = [
+            (ours or [""] * len(self)) + (theirs or [""] * len(other))
+            for ours, theirs in zip_longest(self.references, other.references)
+        ]
+        return Pairs(self.sources + other.sources, references)
 
     def flat(self) -> tuple[list[str], list[str]]:
         """Sources and targets for training: a pair for each reference that is not empty."""
@@ -76,18 +83,26 @@ def load_corpus(
     max_pairs: int | None = None,
     seed: int = 0,
     encoding: str = "utf-8",
+    extra: Sequence[str] = (),
 ) -> Corpus:
-    """Reads the splits that are given, and holds the others out from `train`."""
+    """Reads the splits that are given, and holds the others out from `train`.
+
+    The `extra` corpora join training only, so dev and test do not depend on them.
+    """
     if max_pairs is not None and max_pairs < 0:
         raise UserError(f"data.max_pairs is {max_pairs}. Give a positive number, or 0 for all.")
-    own_train, own_dev, own_test = _splits_in_folder(Path(train).expanduser())
-    source, target, pairs = read_pairs(own_train or train, source, target, encoding)
+    own_train, own_dev, own_test = splits_in_folder(Path(train).expanduser())
+    source, target, pairs = read_pairs(own_train, source, target, encoding)
     pairs = _without_empty_sides(pairs)
     given = [
         read_pairs(path, source, target, encoding)[2] if path else None
         for path in (dev or own_dev, test or own_test)
     ]
     pairs, (dev_pairs, test_pairs) = _hold_out(pairs, given, seed)
+    for path in filter(None, map(str.strip, extra)):
+        more = read_pairs(splits_in_folder(Path(path).expanduser())[0], source, target, encoding)[2]
+        held_out = dev_pairs.sources + test_pairs.sources
+        pairs = pairs.joined(_without_sources(_without_empty_sides(more), held_out, path))
     if max_pairs:
         pairs = pairs.select(sample_indices(len(pairs), max_pairs, seed))
     return Corpus(source, target, pairs, dev_pairs, test_pairs)
@@ -105,12 +120,12 @@ def _one_line(text: str) -> str:
     return (_LINE_BREAK.sub(" ", text) if "\n" in text else text).strip()
 
 
-def _splits_in_folder(folder: Path) -> list[Path | None]:
-    """The train, dev and test of a folder that holds a whole corpus, as GYAFC's domains do."""
-    return [
-        next((folder / name for name in names if style_files(folder / name)), None)
-        for names in _SPLIT_NAMES
-    ]
+def _without_sources(pairs: Pairs, held_out: list[str], path: str) -> Pairs:
+    is_held_out = held_out_test(held_out)
+    kept = [i for i, source in enumerate(pairs.sources) if not is_held_out(source)]
+    if left_out := len(pairs) - len(kept):
+        logger.info("Left out %d pairs of %s whose source is in dev or test.", left_out, path)
+    return pairs.select(kept)
 
 
 def _without_empty_sides(pairs: Pairs) -> Pairs:

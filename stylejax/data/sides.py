@@ -15,6 +15,11 @@ logger = logging.getLogger(__name__)
 
 _NUMBERED = re.compile(r"(.+)\.(ref)?(\d+)")  # formal.0, and GYAFC's formal.ref0
 _UNNAMED_STYLES = ("source", "target")
+_SPLIT_NAMES = (("train",), ("dev", "tune", "valid"), ("test",))
+_STEM = re.compile(r"([^.].*\.)train\..+")  # wiki.full. in wiki.full.train.src
+_SOURCE_ROLE, _TARGET_ROLES = "src", ("dst", "tgt")
+# WikiSmall and WikiLarge come as *.aner.*, with names anonymised, and as *.aner.ori.*, without.
+_WIKI_MARK, _ORIGINAL_MARK, _WIKI_STYLES = ".aner.", ".ori.", ("complex", "simple")
 
 Sides = tuple[str, str, list[list[str]]]  # both styles; then the sources, and each reference
 
@@ -24,6 +29,35 @@ def read_sides(path: Path, source: str | None, target: str | None, encoding: str
         raise UserError(f"data.source and data.target are both {source!r}. Name two styles.")
     read = _read_columns if is_table(path) else _read_files
     return read(path, source, target, encoding)
+
+
+def splits_in_folder(path: Path) -> tuple[Path, Path | None, Path | None]:
+    """The train, dev and test of a folder with a whole corpus. Any other path is all train."""
+    stem = _stem(path)
+    train, dev, test = (
+        next(filter(style_files, (path / (stem + name) for name in names)), None)
+        for names in _SPLIT_NAMES
+    )
+    if not train and (other := dev or test):
+        raise UserError(
+            f"{path} has no train split. To train on another split, name it, as in "
+            f"--config.data.train={other}"
+        )
+    return train or path, dev, test
+
+
+def _stem(folder: Path) -> str:
+    """What the names of a corpus's files have before the split."""
+    stems = sorted({m[1] for file in folder.glob("*") if (m := _STEM.fullmatch(file.name))})
+    if not stems or style_files(folder / "train"):
+        return ""
+    stems = [stem for stem in stems if stem.endswith(_ORIGINAL_MARK)] or stems
+    if len(stems) > 1:
+        raise UserError(
+            f"{folder} holds several corpora. Name the training files of one: "
+            + " or ".join(f"{folder / stem}train" for stem in stems)
+        )
+    return stems[0]
 
 
 def style_files(path: Path) -> dict[str, Path]:
@@ -49,11 +83,27 @@ def _read_files(path: Path, source: str | None, target: str | None, encoding: st
         )
     if not files:
         raise UserError(f"There is no table {path}, nor files {path}.<style>. Check the path.")
-    if not source and not target:
-        raise _styles_needed(path, _styles(list(files)))
-    source, target = _complete_styles(path, _styles(list(files)), source, target)
-    paths = [files[name] for name in _side_names(path, list(files), source, target)]
+    styles = _styles(list(files))
+    if any(set(styles) == {_SOURCE_ROLE, role} for role in _TARGET_ROLES):
+        roles = sorted(styles, key=_TARGET_ROLES.__contains__)
+        (source, target), sides = _styles_of_roles(path, roles, source, target)
+    elif source or target:
+        source, target = sides = _complete_styles(path, styles, source, target)
+    else:
+        raise _styles_needed(path, styles)
+    paths = [files[name] for name in _side_names(path, list(files), *sides)]
     return source, target, read_aligned(paths, encoding)
+
+
+def _styles_of_roles(
+    path: Path, roles: Sequence[str], source: str | None, target: str | None
+) -> tuple[tuple[str, str], tuple[str, str]]:
+    """The two styles, and the roles of their files. `src` and `dst` stand for any styles."""
+    styles = _WIKI_STYLES if _WIKI_MARK in path.name else roles
+    is_backward = name_key(source or "") in (styles[1], *_TARGET_ROLES)
+    is_backward |= name_key(target or "") in (styles[0], _SOURCE_ROLE)
+    first, second = (1, 0) if is_backward else (0, 1)
+    return (source or styles[first], target or styles[second]), (roles[first], roles[second])
 
 
 def _read_columns(path: Path, source: str | None, target: str | None, encoding: str) -> Sides:

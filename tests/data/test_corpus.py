@@ -118,3 +118,65 @@ def test_dev_follows_the_names_of_train_and_not_its_own_order(write):
 
 def test_flat_gives_a_pair_for_each_reference():
     assert Pairs(["a", "b"], [["1", "2"], ["3", ""]]).flat() == (["a", "a", "b"], ["1", "3", "2"])
+
+
+def test_extra_corpora_join_training_without_held_out_sources(write):
+    more = {"old": ["more", "Old, 0!", "half"], "new.0": ["a", "b", ""], "new.1": ["c", "d", ""]}
+    folder = write(
+        {f"more/train.{side}": lines for side, lines in more.items()}
+        | numbered("more/test", 9)
+        | numbered("held", 1)
+        | {"p.old": ["own"], "p.new": ["mine"], "t.csv": ["new,old", "y,x"]}
+    )
+    splits = folder / "p", folder / "held", folder / "held"
+    extra = [str(folder / "more"), "", f" {folder / 't.csv'}"]
+    corpus = load_corpus(*splits, source="old", extra=extra)
+    assert corpus.train == Pairs(["own", "more", "x"], [["mine", "a", "y"], ["", "c", ""]])
+    assert len(load_corpus(*splits, source="old", max_pairs=2, extra=extra).train) == 2
+
+
+def test_extra_corpora_change_neither_dev_nor_test(write):
+    folder = write(numbered("p", 50) | numbered("q", 60))
+    alone = load_corpus(folder / "p", source="old")
+    joined = load_corpus(folder / "p", source="old", extra=[str(folder / "q")])
+    assert (joined.dev, joined.test) == (alone.dev, alone.test)
+    assert len(joined.train) == 40 + 50
+
+
+@pytest.mark.parametrize("stem", ["wiki.full.aner", "PWKP_108016.tag.80.aner"])
+def test_the_wiki_corpora_as_distributed(write, stem):
+    folder = write(
+        {
+            f"wiki/{stem}.{version}{split}.{role}": [f"{version}{split}.{role}"]
+            for version in ("", "ori.")
+            for split in ("train", "valid", "test")
+            for role in ("src", "dst")
+        }
+        | {"turk.complex": ["hard"], "turk.simple.0": ["easy"]}
+    )
+    corpus = load_corpus(folder / "wiki")
+    assert (corpus.source, corpus.target) == ("complex", "simple")
+    for split, pairs in (("train", corpus.train), ("valid", corpus.dev), ("test", corpus.test)):
+        assert pairs == Pairs([f"ori.{split}.src"], [[f"ori.{split}.dst"]])
+    assert load_corpus(folder / "wiki", test=folder / "turk").test == Pairs(["hard"], [["easy"]])
+    assert load_corpus(folder / "wiki", source="simple").train.sources == ["ori.train.dst"]
+
+
+@pytest.mark.parametrize("role", ["dst", "tgt"])
+def test_files_named_by_role_stand_for_any_styles(write, role):
+    path = write({"p.src": ["x"], f"p.{role}": ["y"]}) / "p"
+    assert read_pairs(path) == ("src", role, Pairs(["x"], [["y"]]))
+    assert read_pairs(path, "old", "new") == ("old", "new", Pairs(["x"], [["y"]]))
+    assert read_pairs(path, None, "src") == (role, "src", Pairs(["y"], [["x"]]))
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        (numbered("dev", 3) | numbered("test", 3), "no train split.*train=.*dev"),
+        (numbered("a.train", 3) | numbered("b.train", 3), "several corpora.*a.train or .*b.train"),
+    ],
+)
+def test_a_folder_without_one_train_split(write, files, message):
+    with pytest.raises(UserError, match=message):
+        load_corpus(write(files), source="old")
