@@ -11,7 +11,7 @@ from functools import cached_property
 
 from rapidfuzz.distance import Indel, Levenshtein
 
-from stylejax.rewriting.spans import LITERAL_KINDS, Token
+from stylejax.rewriting.spans import LITERAL_KINDS, Token, unify_numbers
 
 _BEFORE_A_SENTENCE = frozenset(".!?…:\"'“‘«([—-")
 _BRACKETS = frozenset("()[]")
@@ -35,6 +35,7 @@ class Comparison:
     """
 
     def __init__(self, source: list[Token], output: list[Token], known_words: Container[str]):
+        source, output = unify_numbers(source, output)
         self.source, self.output = source, output
         self._known_words = known_words
         self.kinds = {

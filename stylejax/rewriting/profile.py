@@ -12,6 +12,7 @@ from stylejax.rewriting.splitting import split_sentences
 
 _MOST_PAIRS = 50_000  # a sample is enough for everything but the length
 _MOST_KNOWN_WORDS = 50_000
+_MIN_SEGMENT_CHARACTERS = 80  # however short the examples, an ordinary sentence stays whole
 _MOST_TOKENS_TO_ALIGN = 500
 _MIN_SHARED_WORDING = 0.35  # styles of a language share over half; two languages, under a quarter
 
@@ -41,6 +42,7 @@ class TextProfile:
         max_characters: int | None = None,
     ) -> "TextProfile":
         longest = _highest([len(source) for source in sources], outliers=0.001)
+        longest = max(longest, _MIN_SEGMENT_CHARACTERS)
         sample = random.Random(0).sample(range(len(sources)), min(len(sources), _MOST_PAIRS))
         pairs = [(to_tokens(sources[i]), to_tokens(targets[i])) for i in sample]
         source_words, target_words = (
@@ -107,11 +109,12 @@ def _learn_edits(
         if max(len(source), len(target)) > _MOST_TOKENS_TO_ALIGN:
             continue
         comparison = Comparison(source, target, known_words)
+        spans = comparison.source
         for span, kind in comparison.kinds.items():
-            seen[source[span].text, kind] += 1
-            sentences_with[source[span].text].add(hash(tuple(source)))
+            seen[spans[span].text, kind] += 1
+            sentences_with[spans[span].text].add(hash(tuple(source)))
         for span in comparison.lost:
-            edits[source[span].text, comparison.kinds[span], comparison.edit(span)] += 1
+            edits[spans[span].text, comparison.kinds[span], comparison.edit(span)] += 1
 
     # Each different span has one vote, so that "LORD" does not speak for all names. Only names
     # that are as rare as unseen ones vote at all.

@@ -9,7 +9,7 @@ import regex
 from stylejax.data.words import UNSPACED
 from stylejax.rewriting.losses import Comparison
 from stylejax.rewriting.profile import TextProfile
-from stylejax.rewriting.spans import LITERAL_KINDS, Token, join, to_tokens
+from stylejax.rewriting.spans import LITERAL_KINDS, Token, digit_groups, join, to_tokens
 
 _SIGNS = frozenset("$€£¥₹+-−–/#%°")
 _CLOSING_MARKS = frozenset(".,;:!?…)。、！？")
@@ -28,7 +28,10 @@ def protect(source: str, output: str, profile: TextProfile) -> tuple[str, set[st
     source_tokens = to_tokens(source)
     comparison = Comparison(source_tokens, to_tokens(output), profile.known_words)
     if profile.same_language and (repairs := list(_repairs(comparison, profile))):
-        output = _apply(repairs, comparison)
+        repaired = _apply(repairs, comparison)
+        # Putting the 30 of "7 or 30" back for "7:30" would cost the 7. The flag has to do.
+        if digit_groups(source) & digit_groups(output) <= digit_groups(repaired):
+            output = repaired
         comparison = Comparison(source_tokens, to_tokens(output), profile.known_words)
     return output, _flags(comparison, profile)
 
@@ -54,6 +57,7 @@ def _is_lost_name(span: int, comparison: Comparison, profile: TextProfile) -> bo
 
 def _repairs(comparison: Comparison, profile: TextProfile) -> Iterator[_Repair]:
     dropped = []
+    restored: set[int] = set()
     for span in comparison.lost:
         kind, text = comparison.kinds[span], comparison.source[span].text
         # The model has had the chance to learn what to do with a name that it has seen.
@@ -62,11 +66,26 @@ def _repairs(comparison: Comparison, profile: TextProfile) -> Iterator[_Repair]:
         if profile.teaches(kind, comparison.edit(span)):
             continue
         if span in comparison.stand_ins:
-            yield _Repair(comparison.stand_ins[span], range(span, span + 1))
+            spans = _with_merged_numbers(span, comparison, restored)
+            restored.update(spans)
+            yield _Repair(comparison.stand_ins[span], spans)
         elif not (len(text) == 1 and text.isdigit() and comparison.has_words_for(span)):  # "two"
             dropped.append(span)
-    for spans in _runs(dropped, comparison):
+    for spans in _runs([span for span in dropped if span not in restored], comparison):
         yield _Repair(_place_for(spans, comparison), spans)
+
+
+def _with_merged_numbers(span: int, comparison: Comparison, restored: set[int]) -> range:
+    """A changed span, and the numbers beside it that went into the same one: 7 30 as 8:15."""
+    start, stop = span, span + 1
+    if comparison.kinds[span] == "number":
+        numbers = {i for i in comparison.lost if comparison.kinds[i] == "number"}
+        merged = numbers - comparison.stand_ins.keys() - restored
+        while start - 1 in merged:
+            start -= 1
+        while stop in merged:
+            stop += 1
+    return range(start, stop)
 
 
 def _runs(spans: list[int], comparison: Comparison) -> list[range]:

@@ -15,14 +15,15 @@ def test_a_profile_survives_json():
 def test_one_outlier_does_not_raise_the_limits():
     essay = "It goes on. " * 50
     profile = TextProfile.of([*SOURCES, essay], [*TARGETS, essay], "13a")
-    assert (profile.max_characters, profile.max_sentences) == (len("u should go"), 1)
+    assert (profile.max_characters, profile.max_sentences) == (80, 1)
 
 
 def test_limits_follow_the_examples_and_the_cap():
     sources = ["It rained. We left."] * 3
     assert TextProfile.of(sources, sources, "13a").max_sentences == 2
     assert TextProfile.of(sources, sources, "13a", max_characters=10).max_characters == 10
-    assert TextProfile.of(sources[:1], sources[:1], "13a", 99).max_characters == len(sources[0])
+    assert TextProfile.of(sources, sources, "13a", 99).max_characters == 80
+    assert TextProfile.of(["so " * 30], ["so"], "13a", 99).max_characters == 90
 
 
 def test_styles_are_told_from_languages():
