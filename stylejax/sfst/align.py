@@ -1,6 +1,8 @@
 """Word alignment: which source tokens translate which target tokens."""
 
 from collections.abc import Sequence
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +16,11 @@ from stylejax.sfst.corpus import Corpus, Links
 from stylejax.sfst.tokens import CAPITAL, bare, covering_words
 
 _STEM_LENGTH = 5  # aligning stems pools the forms of a word, which small corpora need
-_LONGEST_ALIGNED = 200  # tokens; sil-thot skips longer sentences
+_PIECE_LENGTH = 150  # tokens; sil-thot skips long pairs, so they are cut in proportion
+_IBM4_BUDGET = 1e8  # it aligns better but takes cubic time; this is about half a minute
+_EFLOMAL_EPOCHS = (8, 8, 16)  # of its lexical, jump and fertility models
 
+Examples = Sequence[tuple[list[str], list[str]]]
 LocalLinks = Sequence[tuple[int, int]]
 
 
@@ -34,20 +39,28 @@ def align(source: Corpus, target: Corpus, aligner: str, monolingual: bool) -> Li
     """Both directions of a statistical aligner, merged by grow-diag-final-and."""
     stems: dict[str, str] = {}
     sources, targets = (_stemmed(side, stems) for side in (source, target))
-    pairs = [
-        (s[:_LONGEST_ALIGNED], t[:_LONGEST_ALIGNED]) for s, t in zip(sources, targets, strict=True)
-    ]
+    pairs, starts = [], []
+    for s, t, s_start, t_start in zip(sources, targets, source.starts, target.starts, strict=True):
+        pieces = min(1 + max(len(s), len(t)) // _PIECE_LENGTH, len(s), len(t))
+        cuts = [(len(s) * k // pieces, len(t) * k // pieces) for k in range(pieces + 1)]
+        for (a, b), (c, d) in pairwise(cuts):
+            pairs.append((s[a:c][:_PIECE_LENGTH], t[b:d][:_PIECE_LENGTH]))
+            starts.append((s_start + a, t_start + b))
     # One-word pairs tell the aligner that a word which both sides use may translate itself.
     shared = set().union(*sources) & set().union(*targets)
     examples = pairs + [([stem], [stem]) for stem in sorted(shared)]
-    forward = _best_alignments(aligner, examples, len(pairs))
-    backward = _best_alignments(aligner, [(t, s) for s, t in examples], len(pairs))
+    if aligner == "auto":
+        work = sum(len(s) * len(t) * (len(s) + len(t)) for s, t in pairs)
+        aligner = "eflomal" if monolingual or work > _IBM4_BUDGET else "ibm4"
+    # In a rewrite most links come from identical words, so one sampler is enough.
+    run = _ibm4 if aligner == "ibm4" else partial(_eflomal, samplers=1 if monolingual else 3)
+    forward, backward = run(examples, len(pairs)), run([(t, s) for s, t in examples], len(pairs))
     local = []
     for matrix, inverse in zip(forward, backward, strict=True):
         inverse.transpose()
         matrix.grow_diag_final_and(inverse)
         local.append(np.argwhere(matrix.to_numpy()).tolist())
-    links = _flatten(local, source, target)
+    links = _flatten(local, source, target, np.array(starts).T)
     return _anchor_identical(links, source, target) if monolingual else links
 
 
@@ -89,37 +102,56 @@ def _stemmed(side: Corpus, stems: dict[str, str]) -> list[list[str]]:
     return side.sentences([stems.setdefault(key, str(len(stems))) for key in keys])
 
 
-def _best_alignments(aligner: str, examples: list[tuple[list, list]], count: int) -> list[Any]:
-    from thot import alignment  # here, since it has no wheels for some platforms
+def _eflomal(examples: Examples, count: int, samplers: int) -> list[Any]:
+    """Alignment matrices of the first `count` examples."""
+    model = _thot().EflomalAlignmentModel()
+    model.deterministic, model.auto_iterations, model.num_samplers = True, False, samplers
+    model.emit_training_alignments = True
+    model.set_iterations(*_EFLOMAL_EPOCHS)
+    _trained(model, sum(_EFLOMAL_EPOCHS), examples)
+    return [model.get_training_alignment(index)[1] for index in range(count)]
 
-    def trained(model: Any, epochs: int | None, pairs: Sequence[tuple[list, list]]) -> Any:
-        for pair in pairs:
-            model.add_sentence_pair(*pair)
-        model.start_training()
-        for _ in range(epochs or model.scheduled_iterations):
-            model.train()
-        model.end_training()
-        return model
 
-    model: Any
-    if aligner == "eflomal":
-        model = alignment.EflomalAlignmentModel()
-        model.deterministic, model.auto_iterations, model.num_samplers = True, False, 1
-        model.emit_training_alignments = True
-        model.set_iterations(8, 8, 16)
-        trained(model, None, examples)
-        return [model.get_training_alignment(index)[1] for index in range(count)]
-    model = trained(alignment.Ibm1AlignmentModel(), 5, examples)
-    for stage in ("Hmm", "Ibm3", "Ibm4"):
-        model = trained(getattr(alignment, f"{stage}AlignmentModel")(model), 5, [])
+def _ibm4(examples: Examples, count: int) -> list[Any]:
+    thot = _thot()
+    model = _trained(thot.Ibm1AlignmentModel(), 5, examples)
+    model = _trained(thot.HmmAlignmentModel(model), 4)
+    model = _trained(thot.Ibm3AlignmentModel(model), 2)
+    model = _trained(thot.Ibm4AlignmentModel(model), 2)
     return [model.get_best_alignment(*pair)[1] for pair in examples[:count]]
 
 
-def _flatten(local: Sequence[LocalLinks], source: Corpus, target: Corpus) -> Links:
-    """Adds the links that need no model: between ENDs, and between opening capitals."""
+def _thot() -> Any:
+    try:
+        from thot import alignment
+    except ImportError:
+        raise UserError(
+            "Word alignment needs sil-thot, which has no wheels for some platforms. "
+            "Install it, or give your own alignments in sfst.alignments."
+        ) from None
+    return alignment
+
+
+def _trained(model: Any, epochs: int, examples: Examples = ()) -> Any:
+    for pair in examples:
+        model.add_sentence_pair(*pair)
+    model.start_training()
+    for _ in range(epochs):
+        model.train()
+    model.end_training()
+    return model
+
+
+def _flatten(
+    local: Sequence[LocalLinks], source: Corpus, target: Corpus, origins: Links | None = None
+) -> Links:
+    """Rows count from `origins`, by default the sentence starts.
+
+    Adds the links that need no model: between ENDs, and between opening capitals.
+    """
     starts = np.stack([source.starts, target.starts])
     links = np.array([link for row in local for link in row], np.int64).reshape(-1, 2).T
-    links += np.repeat(starts, [len(row) for row in local], axis=1)
+    links += np.repeat(starts if origins is None else origins, [len(row) for row in local], axis=1)
     capitals = [
         np.array([token == CAPITAL for token in side.vocabulary]) for side in (source, target)
     ]

@@ -35,7 +35,7 @@ def symbol_features(segments: Segments, copy: int) -> Float[np.ndarray, "symbols
     occurrences = np.bincount(symbols, minlength=segments.symbols.max() + 1)
     changed = np.maximum(read, written) - copied
     features = {
-        "output_words": written,
+        "output_words": np.minimum(written, 2 * read + 1),  # or boilerplate would be free
         "changed_words": changed,
         "deletions": written == 0,
         "target_given_source": np.bincount(

@@ -4,7 +4,8 @@ A segment is the smallest run of source tokens whose translation is a run of the
 token carries that output; the tokens before it are pending and write nothing.
 """
 
-from dataclasses import dataclass
+import os
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -44,6 +45,15 @@ class Segments:
         every = np.ones(len(source), bool)
         return cls(source, every, target, owner, np.stack([owner, np.arange(len(owner))]), every)
 
+    def isolate(self, chosen: Bool[np.ndarray, " segments"]) -> "Segments":
+        """Some of the segments, out of their sentences."""
+        read, written = chosen[self.segment], chosen[self.owner]
+        left, right = self.links[:, read[self.links[0]]]
+        links = np.stack([np.cumsum(read)[left], np.cumsum(written)[right]]) - 1
+        owner = np.cumsum(chosen)[self.owner[written]] - 1
+        source, opens, target = self.source[read], self.opens[read], self.target[written]
+        return Segments(source, opens, target, owner, links, chosen[chosen])
+
     @cached_property
     def segment(self) -> Int[np.ndarray, " tokens"]:
         return np.cumsum(self.opens) - 1
@@ -65,7 +75,10 @@ class Segments:
     def outputs(self) -> Int[np.ndarray, " segments"]:
         """Names what the segment writes; 0 for nothing."""
         written = prefix_ids(self.target, np.diff(self.owner, prepend=-1) > 0)
-        return np.where(np.diff(self.output_bounds) > 0, written[self.output_bounds[1:] - 1], 0)
+        outputs = np.zeros(len(self.isolated), np.int64)
+        last = np.diff(self.owner, append=-1) != 0
+        outputs[self.owner[last]] = written[last]
+        return outputs
 
     @cached_property
     def symbols(self) -> Int[np.ndarray, " tokens"]:
@@ -77,6 +90,24 @@ def label(source: Corpus, target: Corpus, links: Links, longest: int) -> Segment
     opens = segment_openings(links, len(source.ids))
     owner = _owners(source, target, links, opens)
     return Segments(source.ids, opens, target.ids, owner, links, np.zeros(opens.sum(), bool))
+
+
+def in_phrases(
+    words: Segments,
+    source_opens: Bool[np.ndarray, " tokens"],
+    target_opens: Bool[np.ndarray, " target_tokens"],
+) -> Segments:
+    """Joins segments until none splits a phrase, and keeps the parts for unseen phrases."""
+    stays = source_opens[words.opens] & target_opens[words.output_bounds[:-1]]
+    joined = replace(
+        words,
+        opens=words.opens & stays[words.segment],
+        owner=np.cumsum(stays)[words.owner] - 1,
+        isolated=words.isolated[stays],
+    )
+    if os.environ.get("BOTH"):
+        return joined + words
+    return joined + words.isolate(~(stays & np.append(stays[1:], True)))
 
 
 def segment_openings(links: Links, tokens: int) -> Bool[np.ndarray, " tokens"]:
@@ -124,17 +155,10 @@ def _owners(
     runs = prefix_ids(target.ids[free], run_opens)[run_closes]
     left = source.ids[np.append(opens[1:], True)][before[run_opens]]
     right = source.ids[opens][after[run_opens]]
-    import os
-
-    M = os.environ.get("ATT", "count")
     leans_left = pair_counts(runs, left) > pair_counts(runs, right)
-    if M == "next":
-        leans_left[:] = False
     leans_left = (leans_left & (left != 0)) | (right == 0)
     neighbour = np.where(leans_left[run], before, after)
     owner[free] = np.where(after - before > 1, after - 1, neighbour)
-    if os.environ.get("NOREP"):
-        owner[free] = np.where((after - before > 1) & (right == 0)[run], after - 1, neighbour)
     return owner
 
 

@@ -18,9 +18,10 @@ from stylejax.runtime.arrays import load_arrays, save_arrays
 from stylejax.sfst.arcs import ArcTable, arc_table, scramble
 from stylejax.sfst.corpus import Corpus, run_offsets
 from stylejax.sfst.features import FEATURES
+from stylejax.sfst.reorder import new_order
 from stylejax.sfst.settings import SfstSettings
 from stylejax.sfst.smooth import Automaton
-from stylejax.sfst.tokens import COPY, END, Tokenizer
+from stylejax.sfst.tokens import COPY, END, RESPELLED, Tokenizer
 from stylejax.sfst.unknown import respell, word_class
 from stylejax.sfst.viterbi import Shape, best_paths
 
@@ -56,6 +57,8 @@ class Transducer:
     outputs: list[list[str]]  # the target tokens of each extended symbol
     symbols: Symbols
     automaton: Automaton
+    phrases: list[list[list[str]]]  # the source's inventory and the target's
+    reordering: Float[np.ndarray, " features"]
     weights: dict[str, float]
     statistics: dict[str, Any] = field(default_factory=dict)
 
@@ -88,6 +91,7 @@ class Transducer:
 
     def encode(self, sentences: Sequence[str]) -> Input:
         tokens = Corpus.of(map(self.tokenizer.split, sentences))
+        tokens = tokens.permuted(new_order(tokens, self.reordering))
         index = self._word_index
         ids = [index[t if t in index else word_class(t, self.endings)] for t in tokens.vocabulary]
         return Input(sentences, tokens, np.array(ids, np.int32)[tokens.ids])
@@ -96,11 +100,11 @@ class Transducer:
         self, block: Input, table: ArcTable, shape: Shape, temperature: float = 0.0, seed: int = 0
     ) -> list[list[Hypothesis]]:
         noise = _noise(block, seed) if shape.sample else None
-        paths = best_paths(table, block.words, shape, self.settings.threshold, temperature, noise)
-        starts, ends = block.tokens.starts, block.tokens.ends
-        costs = np.add.reduceat(np.asarray(table.cost)[paths], starts, axis=1, dtype=np.float64)
-        scores = np.where(paths[:, ends] < 0, -np.inf, -costs / (ends - starts + 1))
-        texts = [self.write(block, np.asarray(table.symbol)[path]) for path in paths]
+        symbols, costs = best_paths(
+            table, block.words, shape, self.settings.threshold, temperature, noise
+        )
+        scores = -costs / (block.tokens.ends - block.tokens.starts + 1)
+        texts = [self.write(block, path) for path in symbols]
         return [
             [hypothesis for hypothesis in zip(*row, strict=True) if hypothesis[1] > -math.inf]
             for row in zip(zip(*texts, strict=True), scores.T.tolist(), strict=True)
@@ -112,7 +116,11 @@ class Transducer:
         pieces = spelled[symbols]
         for position in np.flatnonzero(copies[symbols]):
             token = block.tokens.vocabulary[block.tokens.ids[position]]
-            pieces[position] = pieces[position].replace(COPY, respell(token, self.endings))
+            pieces[position] = (
+                pieces[position]
+                .replace(COPY, token)
+                .replace(RESPELLED, respell(token, self.endings))
+            )
         pieces[block.tokens.ends] = END
         texts = self.tokenizer.restore("".join(pieces.tolist())).split(END)
         return [text.strip() or line for text, line in zip(texts, block.sentences, strict=False)]
@@ -146,12 +154,16 @@ class Transducer:
     @cached_property
     def _spelled(self) -> tuple[np.ndarray, Bool[np.ndarray, " symbols"]]:
         texts = [self.tokenizer.spell(output) for output in self.outputs]
-        return np.array(texts, object), np.array([COPY in text for text in texts])
+        return np.array(texts, object), np.array(
+            [COPY in text or RESPELLED in text for text in texts]
+        )
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         values = {f.name: getattr(self, f.name) for f in fields(self)}
         arrays = {name: values.pop(name)._asdict() for name in _ARRAYS}
+        if len(reordering := values.pop("reordering")):  # Orbax stores no empty arrays
+            arrays["reordering"] = reordering
         save_arrays(folder / "arrays", arrays)
         values["settings"] = asdict(self.settings)
         (folder / "transducer.json").write_text(json.dumps(values))
@@ -162,6 +174,7 @@ class Transducer:
             values = json.loads((folder / "transducer.json").read_text())
             values["settings"] = SfstSettings(**values["settings"])
             arrays = load_arrays(folder / "arrays")
+            values["reordering"] = arrays.get("reordering", np.zeros(0, np.float32))
             return cls(**values, **{name: kind(**arrays[name]) for name, kind in _ARRAYS.items()})
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise UserError(

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 from stylejax.errors import UserError
 
-_CHOICES = {"aligner": ("eflomal", "ibm4"), "unit": ("word", "phrase")}
+_CHOICES = {"aligner": ("auto", "eflomal", "ibm4"), "unit": ("word", "phrase")}
 _MINIMA = {"order": 1, "longest_segment": 1, "phrase_threshold": 1, "beam": 1}
 
 
 @dataclass(frozen=True)
 class SfstSettings:
     order: int = 4  # of the n-gram over segments
-    aligner: str = "eflomal"
+    aligner: str = "auto"  # ibm4 between languages if the corpus is small, else the faster eflomal
     alignments: str = ""  # a Pharaoh file, one line per pair, to use in the aligner's place
     longest_segment: int = 6  # source words that crossing links may bind together
     reorder: bool = True  # learn a source pre-ordering; kept only where it helps held-out pairs

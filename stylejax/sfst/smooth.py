@@ -4,7 +4,6 @@ A state is the last few segments and what the current one has read. Backing off 
 segment but never the pending words, so a path that starts a segment has to finish it.
 """
 
-import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -41,8 +40,8 @@ class _Level(NamedTuple):
     history: int  # segments that a context reaches back
 
 
-def smooth(segments: Segments, order: int) -> Automaton:
-    levels = list(_levels(segments, order))
+def smooth(segments: Segments, order: int, by_last_output: bool = False) -> Automaton:
+    levels = list(_levels(segments, order, by_last_output))
     sizes = [level.context.max() + 1 for level in levels]
     offsets = np.cumsum([0, *sizes])
     states = np.stack(
@@ -99,14 +98,14 @@ def smooth(segments: Segments, order: int) -> Automaton:
     )
 
 
-def _levels(segments: Segments, order: int) -> Iterator[_Level]:
+def _levels(segments: Segments, order: int, by_last_output: bool) -> Iterator[_Level]:
     """From the shortest context to the longest. A sentence's history starts with an END."""
     names = segments.symbols[segments.closes]
     is_end = segments.source[segments.closes] == 0
     end = names[is_end][0]
     known = np.where(segments.isolated, 0, 1 + run_offsets(np.append(True, is_end[:-1])))
     steps = [(np.where(known > back, np.roll(names, back), end), back) for back in range(1, order)]
-    if order > 1 and os.environ.get("COARSE", "1") == "1":
+    if order > 1 and by_last_output:
         # Between bigram and unigram: all segments whose output ends in the same word.
         last = np.where(
             segments.outputs > 0, 1 + segments.target[segments.output_bounds[1:] - 1], 0

@@ -18,6 +18,7 @@ CAPITAL = "\ud801"  # the next word starts with a capital
 END = "\ud802"  # of a sentence
 UNKNOWN = "\ud803"  # starts the name of a class of unknown words
 COPY = "\ud804"  # in an output: the unknown word that was just read
+RESPELLED = "\ud805"  # the same with the ending that the pairs suggest
 
 _AFTER_CAPITAL = re.compile(rf"{CAPITAL} ([^\w{END}]*)(\w?)")
 

@@ -10,11 +10,14 @@ from stylejax.sfst import unknown
 from stylejax.sfst.align import align, read_pharaoh, same_language
 from stylejax.sfst.corpus import Corpus, first_occurrences
 from stylejax.sfst.features import default_weights, symbol_features
-from stylejax.sfst.label import Segments, label, word_fallbacks
+from stylejax.sfst.label import Segments, in_phrases, label, word_fallbacks
 from stylejax.sfst.model import Symbols, Transducer
+from stylejax.sfst.parse import parses_of
+from stylejax.sfst.phrases import find_phrases, inventory
+from stylejax.sfst.reorder import learn_reordering, new_order
 from stylejax.sfst.settings import SfstSettings
 from stylejax.sfst.smooth import smooth
-from stylejax.sfst.tokens import COPY, Tokenizer
+from stylejax.sfst.tokens import COPY, RESPELLED, Tokenizer
 
 
 def train_transducer(
@@ -34,7 +37,7 @@ def train_transducer(
         tokenizers = [Tokenizer.learn(side, tokenize) for side in (sources, targets)]
     source = Corpus.of(map(tokenizers[0].split, sources))
     # The target's vocabulary extends the source's, so a copied word has the same id on both sides.
-    reserved = [*source.vocabulary, *unknown.CLASSES, COPY]
+    reserved = [*source.vocabulary, *unknown.CLASSES, COPY, RESPELLED]
     target = Corpus.of(map(tokenizers[1].split, targets), reserved)
     vocabulary = target.vocabulary
 
@@ -44,12 +47,27 @@ def train_transducer(
     else:
         links = align(source, target, settings.aligner, monolingual)
 
-    segments = label(source, target, links, settings.longest_segment)
+    reordering, gain = np.zeros(0, np.float32), 0.0
+    if settings.reorder and not monolingual:
+        reordering, gain = learn_reordering(source, links)
+    order = new_order(source, reordering)
+    links = np.stack([np.argsort(order)[links[0]], links[1]])
+
+    segments = label(source.permuted(order), target, links, settings.longest_segment)
+    phrases: list[list[list[str]]] = [[], []]
+    if settings.unit == "phrase":
+        source_parses = parses_of(sources, tokenize, settings.source_conllu, settings.source_parser)
+        target_parses = parses_of(targets, tokenize, settings.target_conllu, settings.target_parser)
+        source_opens = find_phrases(source, source_parses, settings.phrase_threshold)
+        target_opens = find_phrases(target, target_parses, settings.phrase_threshold)
+        phrases = [inventory(source, source_opens), inventory(target, target_opens)]
+        reordered_opens = np.diff(np.cumsum(source_opens)[order], prepend=0) != 0
+        segments = in_phrases(segments, reordered_opens, target_opens)
     endings = unknown.learn_endings(unknown.word_pairs(segments, vocabulary)) if monolingual else {}
     segments = unknown.with_classes(segments, vocabulary, endings)
     segments += word_fallbacks(segments, links)
     segments += unknown.copy_fallbacks(segments, vocabulary, monolingual)
-    automaton = smooth(segments, settings.order)
+    automaton = smooth(segments, settings.order, by_last_output=not monolingual)
 
     words, outputs, symbols = _alphabets(segments, vocabulary)
     statistics = {
@@ -58,6 +76,7 @@ def train_transducer(
         "input_words": len(words),
         "extended_symbols": len(outputs),
         "monolingual": monolingual,
+        "reordering": gain,
     }
     return Transducer(
         settings=settings,
@@ -68,6 +87,8 @@ def train_transducer(
         outputs=outputs,
         symbols=symbols,
         automaton=automaton,
+        phrases=phrases,
+        reordering=reordering,
         weights=default_weights(monolingual),
         statistics=statistics,
     )

@@ -11,12 +11,13 @@ from os.path import commonprefix
 import numpy as np
 
 from stylejax.sfst.label import Segments
-from stylejax.sfst.tokens import COPY, UNKNOWN
+from stylejax.sfst.tokens import COPY, RESPELLED, UNKNOWN
 
 CLASSES = tuple(UNKNOWN + name for name in ("word", "name", "number", "sign", "respelled"))
 import os
 
 _RARE = int(os.environ.get("RARE", 2))  # occurrences
+_LEAD = int(os.environ.get("LEAD", 2))  # distinct words
 _LONGEST_ENDING, _SHORTEST_STEM = 5, 2
 
 Endings = Mapping[str, str]
@@ -24,18 +25,18 @@ Endings = Mapping[str, str]
 
 def learn_endings(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
     """Maps an ending to what most words with that ending turn it into, such as -eth to -s."""
-    votes: dict[str, Counter[str]] = defaultdict(Counter)
+    votes: dict[str, Counter[str | None]] = defaultdict(Counter)
     for word, output in sorted(set(pairs)):
         shared = len(commonprefix([word, output]))
         for cut in _cuts(word) if shared >= _SHORTEST_STEM else ():
-            votes[word[cut:]][output[cut:] if cut <= shared else COPY] += 1
+            votes[word[cut:]][output[cut:] if cut <= shared else None] += 1
     endings: dict[str, str] = {}
     for ending in sorted(votes, key=len):
         ((output, count),) = votes[ending].most_common(1)
         inherited = respell("xx" + ending, endings)[2:]
-        if count >= 2 and count > votes[ending][inherited] + 1 and output != COPY:
-            if count > votes[ending][ending] + 1 or output == ending:
-                endings[ending] = output
+        # An ending needs a clear lead over what its shorter endings already say.
+        if output is not None and count >= votes[ending][inherited] + _LEAD:
+            endings[ending] = output
     return endings
 
 
@@ -82,7 +83,8 @@ def with_classes(segments: Segments, vocabulary: list[str], endings: Endings) ->
     hits = np.bincount(source[np.unique(left[guessed])], minlength=len(vocabulary))
     forgotten = (hits == counts) & (counts <= _RARE)
     forgotten[0] = False
-    target[right[guessed & forgotten[source[left]]]] = index[COPY]
+    left, right = segments.links[:, guessed & forgotten[source[left]]]
+    target[right] = np.where(source[left] == target[right], index[COPY], index[RESPELLED])
     return replace(
         segments, source=np.where(forgotten[source], classes[source], source), target=target
     )

@@ -14,9 +14,9 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Bool, Float, Int, UInt32
 
-from stylejax.sfst.arcs import ArcTable, arcs_above_root, arcs_at_root, scramble
+from stylejax.sfst.arcs import Arcs, ArcTable, arcs_above_root, arcs_at_root, scramble
 
-_LANES, _STEPS = int(os.environ.get("LANES", 64)), 32
+_LANES, _STEPS = 64, 32
 
 
 class Shape(NamedTuple):
@@ -33,6 +33,14 @@ class _Beam(NamedTuple):
     written: UInt32[Array, "beam lanes"]  # a hash of the path's symbols
 
 
+class _Pointers(NamedTuple):
+    """How each survivor of each step was reached."""
+
+    parent: Int[Array, "*steps beam lanes"]
+    symbol: Int[Array, "*steps beam lanes"]
+    cost: Float[Array, "*steps beam lanes"]
+
+
 def best_paths(
     table: ArcTable,
     words: Int[np.ndarray, " tokens"],
@@ -40,10 +48,10 @@ def best_paths(
     threshold: float,
     temperature: float = 0.0,
     noise: UInt32[np.ndarray, " tokens"] | None = None,
-) -> Int[np.ndarray, "paths tokens"]:
-    """The arc that reads each token: one path, or with `alternatives` one for each beam entry.
+) -> tuple[Int[np.ndarray, "paths tokens"], Float[np.ndarray, "paths sentences"]]:
+    """The symbols and costs of one path, or with `alternatives` of one for each beam entry.
 
-    A sentence with fewer paths has -1 in the remaining ones.
+    Where a sentence has fewer paths, the cost is infinite. Costs do not include sampling noise.
     """
     ends = np.flatnonzero(words == 0)
     lengths = np.diff(ends, prepend=-1)
@@ -53,20 +61,23 @@ def best_paths(
     if noise is not None:
         grids[1, step, lane] = noise.view(np.int32)
 
-    beam, chunks = _start(np.asarray(table.initial), shape.beam), []
+    beam, chunks = jax.device_put(_start(np.asarray(table.initial), shape.beam)), []
     for chunk in np.split(grids, grids.shape[1] // _STEPS, axis=1):
         beam, pointers = _advance(table, beam, chunk, threshold, temperature, shape)
         chunks.append(pointers)
-    parents, arcs = (np.concatenate(column) for column in zip(*chunks, strict=True))
+    parents, symbols, costs = (np.concatenate(rows).ravel() for rows in zip(*chunks, strict=True))
 
-    paths = np.empty((shape.beam if shape.alternatives else 1, len(words)), np.int32)
-    by_length = np.argsort(-lengths, kind="stable")
-    slot = np.repeat(np.arange(len(paths))[:, None], len(ends), axis=1)
+    # Back from every END at once; with the longest first, the unfinished ones are a prefix.
+    entries = np.empty((shape.beam if shape.alternatives else 1, len(words)), np.int64)
+    last_tokens = ends[np.argsort(-lengths, kind="stable")]
+    slot = np.repeat(np.arange(len(entries))[:, None], len(ends), axis=1)
     for back, active in enumerate(len(ends) - np.cumsum(np.bincount(lengths))[:-1]):
-        token = ends[by_length[:active]] - back
-        at = (step[token] * shape.beam + slot[:, :active]) * _LANES + lane[token]
-        paths[:, token], slot = arcs.ravel()[at], parents.ravel()[at]
-    return np.where(np.repeat(paths[:, ends] < 0, lengths, axis=1), -1, paths)
+        token = last_tokens[:active] - back
+        entries[:, token] = at = (step[token] * shape.beam + slot[:, :active]) * _LANES + lane[
+            token
+        ]
+        slot = parents[at]
+    return symbols[entries], np.add.reduceat(costs[entries], ends - lengths + 1, 1, np.float64)
 
 
 def _lay_out(lengths: Int[np.ndarray, " sentences"]) -> tuple[np.ndarray, np.ndarray]:
@@ -91,54 +102,47 @@ def _advance(
     threshold: float,
     temperature: float,
     shape: Shape,
-) -> tuple[_Beam, tuple[Int[Array, "steps beam lanes"], Int[Array, "steps beam lanes"]]]:
-    """Reads a chunk of (word, noise). Returns each survivor's parent and arc at each step."""
+) -> tuple[_Beam, _Pointers]:
+    """Reads a chunk of (word, noise)."""
 
-    def step(beam: _Beam, inputs: tuple[Array, Array]) -> tuple[_Beam, tuple[Array, Array]]:
+    def step(beam: _Beam, inputs: Int[Array, "2 lanes"]) -> tuple[_Beam, _Pointers]:
         word, noise = inputs
-        parent, arc, cost = _expand(table, beam, word, shape)
+        parent, arcs = _expand(table, beam, word, shape)
+        cost, identity = _pick(beam.cost, parent) + arcs.cost, table.next_state[arcs.index]
         if shape.sample:
-            cost -= temperature * _gumbel(scramble(noise, table.symbol[arc]))
-        identity = table.next_state[arc]
+            cost -= temperature * _gumbel(scramble(noise, table.symbol[arcs.index]))
         if shape.alternatives:
-            written = scramble(_pick(beam.written, parent), table.symbol[arc])
-            identity = scramble(written, identity)
-        chosen, cost = _prune(cost, identity, table.closes[arc], shape.beam)
+            identity = scramble(_pick(beam.written, parent), table.symbol[arcs.index])
+            identity = scramble(identity, table.next_state[arcs.index])
+        chosen, cost = _prune(cost, identity, table.closes[arcs.index], shape.beam)
         cost = jnp.where(cost <= cost[0] + threshold, cost, jnp.inf)
-        arc = _pick(arc, chosen)
-        written = _pick(written, chosen) if shape.alternatives else beam.written
+        parent, arc, arc_cost = (_pick(column, chosen) for column in (parent, *arcs))
+        written = scramble(_pick(beam.written, parent), table.symbol[arc])
         survivors = _Beam(table.next_state[arc], cost, written)
-        restarted = jax.tree.map(
-            partial(jnp.where, word == 0), _start(table.initial, shape.beam), survivors
-        )
-        return restarted, (_pick(parent, chosen), jnp.where(cost < jnp.inf, arc, -1))
+        start = _start(table.initial, shape.beam)
+        pointers = _Pointers(parent, table.symbol[arc], jnp.where(cost < jnp.inf, arc_cost, cost))
+        return jax.tree.map(partial(jnp.where, word == 0), start, survivors), pointers
 
-    return lax.scan(step, beam, (chunk[0], chunk[1]))
+    return lax.scan(step, beam, chunk.swapaxes(0, 1))
 
 
 def _expand(
     table: ArcTable, beam: _Beam, word: Int[Array, " lanes"], shape: Shape
-) -> tuple[
-    Int[Array, "candidates lanes"], Int[Array, "candidates lanes"], Float[Array, "candidates lanes"]
-]:
-    """The parent, arc and total cost of each way to read the word."""
+) -> tuple[Int[Array, "candidates lanes"], Arcs]:
+    """The parent and arc of each way to read the word."""
     everyone = lax.broadcasted_iota(np.int32, beam.state.shape, 0)
-    # Of the hypotheses that back off all the way, only the best can be on the best path.
-    at_root = (
-        everyone if shape.alternatives else _argmin(beam.cost + table.root_cost[beam.state])[1]
-    )
-    width = max(2, shape.beam // 2)
-    if shape.alternatives:
-        width = min(width, 4)
+    width = 4 if shape.alternatives else max(2, shape.beam // 2)
     width = int(os.environ.get("WIDTH", width))
+    # Of the hypotheses that back off all the way, only the best can be on the best path.
+    _, best = _argmin(beam.cost + table.root_cost[beam.state])
+    at_root = everyone if shape.alternatives else best
     above = arcs_above_root(table, beam.state, word, width)
     root = arcs_at_root(table, _pick(beam.state, at_root), word, 2 * width)
-    columns = []
-    for parents, arcs in ((everyone, above), (at_root, root)):
-        spread = partial(jnp.repeat, repeats=len(arcs.index) // len(parents), axis=0)
-        columns.append((spread(parents), arcs.index, spread(_pick(beam.cost, parents)) + arcs.cost))
-    parent, arc, cost = map(jnp.concatenate, zip(*columns, strict=True))
-    return parent, arc, cost
+    parents = [
+        rows.repeat(len(arcs.index) // len(rows), axis=0)
+        for rows, arcs in ((everyone, above), (at_root, root))
+    ]
+    return jnp.vstack(parents), Arcs(*map(jnp.vstack, zip(above, root, strict=True)))
 
 
 def _prune(
