@@ -23,7 +23,12 @@ def get_config() -> ConfigDict:
         "test": "",
         "source": "",  # the two styles; a two-column table needs neither
         "target": "",
+        "extra_train": "",  # further corpora for training alone, separated by commas
+        "extra_targets": "",  # further styles to write, likewise; `rewrite --to` chooses
+        "both_ways": False,  # also learn to write the source style
+        "control": False,  # learn to follow search.length and search.change
         "raw": "",  # text for pre-training
+        "raw_filter": False,  # keep raw sentences of 5 to 25 words, without URLs or questions
         "bitext": "",  # pivot-language pairs, for backtranslate
         "pivot": "",  # the bitext's foreign side; by default what pretrain.backward reads
         "encoding": "utf-8",
@@ -38,12 +43,14 @@ def get_config() -> ConfigDict:
     config.vocabulary = {
         "size": 8192,
         "fold_case": True,  # spell capitals as marks, so that "The" and "the" share a piece
+        "moses": "",  # a language code: normalise and tokenise as the Moses toolkit does
     }
     config.model = {
-        "family": "transformer",  # or sfst
+        "family": "transformer",  # or lstm, conv, sfst
         "width": 256,
         "heads": 4,
-        "hidden": 1024,  # of the feed-forward layers
+        "hidden": 1024,  # of the Transformer's feed-forward layers
+        "state": 256,  # of the LSTM's layers
         "encoder_layers": 3,
         "decoder_layers": 2,
         "copy_head": False,  # a pointer into the source
@@ -66,7 +73,9 @@ def get_config() -> ConfigDict:
         "beam": 5,
         "length_penalty": 1.0,
         "copy_bonus": 0.0,  # nats for the token that copying would write next
-        "tune": True,  # choose the last two, or a transducer's weights, on dev
+        "length": 0.93,  # with data.control: the output's length over the input's
+        "change": 0.25,  # and the share of characters to edit
+        "tune": True,  # choose the last four, or a transducer's weights, on dev
         "fallback": False,  # also train a transducer, and use it if it does better on dev
     }
     config.sfst = asdict(SfstSettings())

@@ -8,7 +8,7 @@ def get_config() -> ConfigDict:
     config = base.get_config()
     config.data.update(max_raw=200_000, max_length=512)
     config.vocabulary.size = 2048
-    config.model.update(width=128, hidden=512, encoder_layers=2, decoder_layers=1)
+    config.model.update(width=128, hidden=512, state=128, encoder_layers=2, decoder_layers=1)
     config.model.update(copy_head=True, copy_prior=True)
     config.pretrain.update(
         steps=4000,

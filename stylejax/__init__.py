@@ -11,14 +11,16 @@ from stylejax.errors import UserError
 if TYPE_CHECKING:
     from stylejax.evaluation.metrics import evaluate
     from stylejax.pipeline.config import load_config
+    from stylejax.pipeline.sweep import Sweep
     from stylejax.pipeline.train import train
     from stylejax.rewriting.model import load
     from stylejax.rewriting.roundtrip import roundtrip
 
 __version__ = "0.1.0"
-__all__ = ["UserError", "evaluate", "load", "load_config", "roundtrip", "train"]
+__all__ = ["Sweep", "UserError", "evaluate", "load", "load_config", "roundtrip", "train"]
 
 _HOMES = {
+    "Sweep": "pipeline.sweep",
     "evaluate": "evaluation.metrics",
     "load": "rewriting.model",
     "load_config": "pipeline.config",

@@ -1,6 +1,8 @@
 """A toy style and tiny models, shared by the tests."""
 
 import random
+import subprocess
+import sys
 
 import jax
 import numpy as np
@@ -8,9 +10,8 @@ import numpy as np
 from stylejax.models.families import FAMILIES
 from stylejax.models.interface import Architecture, initial_params
 
-PLAIN = (
-    ["the", "a", "cat", "dog", "bird", "sees", "likes", "finds", "follows", "red", "old", "small", "house", "tree", "river", "and", "near"]
-)
+_WORDS = "the a cat dog bird sees likes finds follows red old small house tree river and near"
+PLAIN = _WORDS.split()
 STYLE = {"cat": "feline", "dog": "hound", "sees": "beholds", "small": "very little"}
 
 # Overrides that make `small` train in seconds.
@@ -19,6 +20,7 @@ TINY = {
     "model.width": 32,
     "model.heads": 2,
     "model.hidden": 64,
+    "model.state": 32,
     "model.encoder_layers": 1,
     "search.fallback": False,
     "search.tune": False,
@@ -53,6 +55,19 @@ def flags(overrides):
     return [f"--config.{key}={value}" for key, value in overrides.items()]
 
 
+COMMAND = [sys.executable, "-m", "stylejax"]
+
+
+def command(*arguments, stdin="", status=0, **options):
+    """Runs `stylejax` as a process of its own."""
+    done = subprocess.run(
+        [*COMMAND, *map(str, arguments)], input=stdin.encode(), capture_output=True, **options
+    )
+    out, err = done.stdout.decode(), done.stderr.decode()
+    assert done.returncode == status and "Traceback" not in err, err
+    return out, err
+
+
 def random_model(family="transformer", copying=True, vocabulary_size=12, seed=0, **options):
     """With noise on every weight, so that no zero or one hides a mistake."""
     architecture = Architecture(
@@ -61,6 +76,7 @@ def random_model(family="transformer", copying=True, vocabulary_size=12, seed=0,
         width=16,
         heads=2,
         hidden=24,
+        state=20,
         encoder_layers=2,
         decoder_layers=2,
         copy_head=copying,

@@ -7,11 +7,11 @@ import sys
 from collections.abc import Sequence
 
 from stylejax import __version__
-from stylejax.cli import data, evaluate, export, rewrite, roundtrip, train
+from stylejax.cli import data, evaluate, export, rewrite, roundtrip, sweep, train
 from stylejax.errors import UserError
 from stylejax.runtime.logs import show_logs
 
-_COMMANDS = (train, rewrite, roundtrip, evaluate, export, data)
+_COMMANDS = (train, rewrite, roundtrip, evaluate, sweep, export, data)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -3,17 +3,22 @@
 import argparse
 import json
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import stylejax
 from stylejax.cli.options import add_input_and_search, input_chunks, search_options
 from stylejax.errors import UserError
 
+if TYPE_CHECKING:
+    from stylejax.rewriting.rewriter import Rewriter
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--model", action="append", required=True, metavar="M", help="several form an ensemble")
-    add("--to", metavar="STYLE", help="the style to write")
+    add("--to", metavar="STYLE", help="the style to write, for a model of several")
+    add("--length", type=float, metavar="X", help="output over input, for a model with control")
+    add("--change", type=float, metavar="X", help="the share of characters to edit, likewise")
     add("--nbest", type=int, default=1, metavar="N", help="print the N best rewrites of each line")
     add("--strength", type=float, default=1.0, help="0 changes nothing, 1 is as tuned, 2 is bolder")
     add("--json", action="store_true", help="print source, output, score and flags")
@@ -29,7 +34,7 @@ def run(args: argparse.Namespace) -> None:
     if args.column or args.out or (args.file and is_table(args.file)):
         _rewrite_table(args, options)
         return
-    rewriter = stylejax.load(*args.model, to=args.to)
+    rewriter = _load(args)
     for lines in input_chunks(args):
         printed = []
         for ranked in rewriter.candidates(lines, **options):
@@ -37,6 +42,10 @@ def run(args: argparse.Namespace) -> None:
             for rewrite in ranked + ranked[-1:] * (args.nbest - len(ranked)):
                 printed.append(json.dumps(asdict(rewrite)) if args.json else rewrite.output)
         print("\n".join(printed), flush=True)
+
+
+def _load(args: argparse.Namespace) -> "Rewriter":
+    return stylejax.load(*args.model, to=args.to, length=args.length, change=args.change)
 
 
 def _rewrite_table(args: argparse.Namespace, options: dict[str, Any]) -> None:
@@ -49,7 +58,7 @@ def _rewrite_table(args: argparse.Namespace, options: dict[str, Any]) -> None:
         )
 
     def rewrite(cells: list[str]) -> list[tuple[str, list[str]]]:
-        ranked = stylejax.load(*args.model, to=args.to).candidates(cells, **options)
+        ranked = _load(args).candidates(cells, **options)
         return [(best.output, best.flags) for best, *_ in ranked]
 
     rewrite_column(args.file, args.column, args.out, rewrite, args.encoding)

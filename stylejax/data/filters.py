@@ -12,6 +12,7 @@ from stylejax.data.words import words
 
 Pair = tuple[str, str]
 _NOT_WORDING = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
+_URL_OR_QUESTION = regex.compile(r"https?://|www\.|\?")
 _CLEAR_LOG_ODDS = 3.0
 
 
@@ -24,6 +25,11 @@ def wording(sentence: str) -> str:
 def held_out_test(held_out: Iterable[str]) -> Callable[[str], bool]:
     banned = set(map(wording, held_out))
     return lambda sentence: wording(sentence) in banned
+
+
+def suits_the_paper(sentence: str) -> bool:
+    """The style paper's filter for raw text."""
+    return 5 <= len(sentence.split()) <= 25 and not _URL_OR_QUESTION.search(sentence)
 
 
 def similar_pairs(pairs: Iterable[Pair], least: float, tokenize: str) -> Iterator[Pair]:

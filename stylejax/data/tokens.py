@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from jaxtyping import Int
@@ -13,6 +13,12 @@ from stylejax.data.symbols import PAD
 from stylejax.data.vocabulary import Vocabulary
 
 T = TypeVar("T")
+
+
+class Example(NamedTuple):
+    source: str
+    target: str
+    tags: Sequence[int] = ()
 
 
 def chunked(items: Iterable[T], size: int) -> Iterator[list[T]]:
@@ -38,12 +44,14 @@ class TokenPairs:
 
     @classmethod
     def write(
-        cls, folder: Path, pairs: Iterable[tuple[str, str]], vocabulary: Vocabulary
+        cls, folder: Path, examples: Iterable[Example], vocabulary: Vocabulary
     ) -> "TokenPairs":
         folder.mkdir(parents=True, exist_ok=True)
         with (folder / "tokens").open("wb") as tokens, (folder / "lengths").open("wb") as lengths:
-            for lines in chunked(chain.from_iterable(pairs), 20_000):
-                encoded = vocabulary.encode(lines)
+            for chunk in chunked(examples, 10_000):
+                encoded = vocabulary.encode([text for example in chunk for text in example[:2]])
+                for source, example in zip(encoded[::2], chunk, strict=True):
+                    source += example.tags
                 tokens.write(np.fromiter(chain.from_iterable(encoded), "<i4").tobytes())
                 lengths.write(np.fromiter(map(len, encoded), "<i4").tobytes())
         return cls.open(folder)

@@ -1,33 +1,43 @@
 """A SentencePiece vocabulary that encodes and decodes any string unchanged."""
 
+import functools
 import io
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import sentencepiece
 
+from stylejax.data.controls import TAGS
 from stylejax.data.symbols import BOS, EOS, PAD, UNK
+
+if TYPE_CHECKING:
+    from stylejax.data.moses import Moses
 
 # Unicode sets these code points aside for a program's own use.
 _ESCAPE, _CAPITAL, _JOIN = "\ufdd0", "\ufdd1", "\ufdd2"
 _RESERVED = (_ESCAPE, _CAPITAL, _JOIN, "▁")  # the last is SentencePiece's sign for a space
 _OPENERS = "\"'([“‘„«¿¡"
-_FIXED_PIECES = 4 + 256  # special symbols and bytes
+_FIXED_PIECES = TAGS.stop + 256  # special symbols, tags and bytes
 
 
 class Vocabulary:
-    def __init__(self, serialized: bytes) -> None:
-        self.serialized = serialized
+    def __init__(self, serialized: bytes, moses: str = "") -> None:
+        """With `moses`, a language code, text is normalised and so may come back changed."""
+        self.serialized, self.moses = serialized, moses
         self._processor = sentencepiece.SentencePieceProcessor(model_proto=serialized)
 
     @classmethod
-    def learn(cls, lines: Sequence[str], size: int, fold_case: bool) -> "Vocabulary":
+    def learn(
+        cls, lines: Sequence[str], size: int, fold_case: bool, moses: str = ""
+    ) -> "Vocabulary":
         """Learns about `size` BPE pieces: fewer from little text, more for a large alphabet.
 
         With `fold_case`, `The`, `"the` and `the` share a piece and differ by a mark before it, so
         a model can copy a word while it changes the capital or opens a quotation.
         """
+        lines = list(map(_moses(moses).tokenize, lines)) if moses else lines
         alphabet = set().union(*lines)
         spellings = {sign: f"{_ESCAPE}{number}" for number, sign in enumerate(_RESERVED)}
         if fold_case:
@@ -50,13 +60,14 @@ class Vocabulary:
                 max_sentence_length=1 << 16,
                 normalization_rule_tsv=_write_rules(Path(folder, "spell.tsv"), spellings),
                 denormalization_rule_tsv=_write_rules(Path(folder, "read.tsv"), readings),
+                control_symbols=[f"<tag{number}>" for number in TAGS],
                 pad_id=PAD,
                 bos_id=BOS,
                 eos_id=EOS,
                 unk_id=UNK,
                 minloglevel=2,
             )
-        return cls(model.getvalue())
+        return cls(model.getvalue(), moses)
 
     def __len__(self) -> int:
         return len(self._processor)
@@ -66,15 +77,24 @@ class Vocabulary:
 
     def encode(self, lines: Sequence[str]) -> list[list[int]]:
         """Token ids, each line closed by EOS."""
+        lines = list(map(_moses(self.moses).tokenize, lines)) if self.moses else lines
         return self._processor.encode([" " + line for line in lines], add_eos=True)
 
     def decode(self, lines: Sequence[Sequence[int]]) -> list[str]:
         """Text, without PAD and EOS."""
-        return [line.removeprefix(" ") for line in self._processor.decode(list(lines))]
+        texts = [line.removeprefix(" ") for line in self._processor.decode(list(lines))]
+        return list(map(_moses(self.moses).detokenize, texts)) if self.moses else texts
 
     def unwritable(self) -> tuple[int, ...]:
         """Tokens that must not appear in a line of output."""
-        return (PAD, BOS, UNK, self._processor.piece_to_id("<0x0A>"))
+        return (PAD, BOS, UNK, *TAGS, self._processor.piece_to_id("<0x0A>"))
+
+
+@functools.cache
+def _moses(language: str) -> "Moses":
+    from stylejax.data.moses import Moses  # slow to import
+
+    return Moses(language)
 
 
 def _folded_spellings(alphabet: set[str]) -> dict[str, str]:

@@ -49,3 +49,10 @@ def copy_features(before: Cursor, match: Cursor, positions: Int[Array, " #query"
     after_deletions = (shifted(cursor, places) for places in (1, 2, 3))
     nearness = -jnp.abs(jnp.arange(match.shape[-1]) - positions[:, None]) / 10
     return (match, cursor, *after_deletions, before, jnp.broadcast_to(nearness, match.shape))
+
+
+def copy_prior(features: CopyFeatures) -> Cursor | None:
+    """What is added to the scores of attention to the source, if there are features."""
+    if not features:
+        return None
+    return jnp.asarray(sum(w * feature for w, feature in zip(PRIOR_WEIGHTS, features, strict=True)))

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Bool, Float, Int
 
-from stylejax.data.symbols import BOS, PAD
+from stylejax.data.symbols import BOS, EOS, PAD
 from stylejax.models import cursor
 from stylejax.models.copy import CopyHead, Pointer
 from stylejax.models.cursor import CopyFeatures, Cursor
@@ -25,6 +25,7 @@ class Architecture:
     width: int
     heads: int
     hidden: int
+    state: int
     encoder_layers: int
     decoder_layers: int
     copy_head: bool
@@ -42,6 +43,7 @@ class Prediction(NamedTuple):
 
 class SearchState(NamedTuple):
     source: Int[Array, "batch source"]
+    steering: Float[Array, "batch 1 width"]
     copy_keys: Float[Array, "batch source depth"] | None
     cursor: Cursor
     decoder: Any
@@ -71,14 +73,17 @@ class Seq2Seq(nn.Module):
         written = cursor.shifted(target, fill=BOS)
         match = cursor.matches(source, written)
         features = self._features(cursor.cursors_before(match), match, jnp.arange(target.shape[1]))
-        memory = self.encode(self.embedding(source), source != PAD)
-        x = self.decode(self.embedding(written), memory, source != PAD, features)
+        steering = self._steering(source)
+        memory = self.encode(self.embedding(source) + steering, source != PAD)
+        x = self.decode(self.embedding(written) + steering, memory, source != PAD, features)
         return self._predict(x, source, self._copy_keys(memory), features)
 
     def start(self, source: Int[Array, "batch source"], beam: int, steps: int) -> SearchState:
-        memory = self.encode(self.embedding(source), source != PAD)
+        steering = self._steering(source)
+        memory = self.encode(self.embedding(source) + steering, source != PAD)
         return SearchState(
             source=source,
+            steering=steering,
             copy_keys=self._copy_keys(memory),
             cursor=jnp.zeros((len(source), beam, source.shape[1])),
             decoder=self.start_decoder(memory, source != PAD, beam, steps),
@@ -95,7 +100,7 @@ class Seq2Seq(nn.Module):
         before, match = follow(state.cursor, parents), cursor.matches(state.source, tokens)
         features = self._features(before, match, position[None])
         x, decoder = self.step_decoder(
-            state.decoder, self.embedding(tokens), parents, position, features
+            state.decoder, self.embedding(tokens) + state.steering, parents, position, features
         )
         logits = self._predict(x, state.source, state.copy_keys, features).mixed_logits()
         return logits, state._replace(cursor=cursor.advanced(before, match), decoder=decoder)
@@ -132,6 +137,11 @@ class Seq2Seq(nn.Module):
         features: CopyFeatures,
     ) -> tuple[Float[Array, "batch beam width"], Any]:
         raise NotImplementedError
+
+    def _steering(self, source: Int[Array, "batch source"]) -> Float[Array, "batch 1 width"]:
+        """The summed embeddings of the tags, which are what follows EOS."""
+        is_tag = (jnp.cumsum(cursor.shifted(source) == EOS, axis=1) > 0) & (source != PAD)
+        return jnp.sum(self.embedding(source) * is_tag[..., None], axis=1, keepdims=True)
 
     def _features(self, before: Cursor, match: Cursor, positions: Array) -> CopyFeatures:
         if not self.architecture.copy_prior:

@@ -3,8 +3,6 @@
 Weights and activations are float32. `dtype` is what matrix products round their operands to.
 """
 
-import math
-
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
@@ -12,6 +10,8 @@ from jax import Array
 from jaxtyping import Float, Int
 
 from stylejax.models.products import product
+
+FAN_IN_INIT = nn.initializers.variance_scaling(2.34 / 3, "fan_in", "uniform")
 
 
 class Dense(nn.Module):
@@ -39,7 +39,7 @@ class TiedEmbedding(nn.Module):
         self.bias = self.param("bias", nn.initializers.zeros, (self.vocabulary_size,))
 
     def __call__(self, tokens: Int[Array, "*lead"]) -> Float[Array, "*lead width"]:
-        return self.table[tokens].astype(jnp.float32) * math.sqrt(self.width)
+        return self.table[tokens].astype(jnp.float32)
 
     def logits(self, x: Float[Array, "*lead width"]) -> Float[Array, "*lead vocabulary"]:
         return product("...d,vd->...v", x, self.table, self.dtype) + self.bias

@@ -36,8 +36,8 @@ def _backward(formula: str, dtype: str, saved: tuple, gradient: Array) -> tuple[
     left_gradient = product(f"{axes},{right_axes}->{left_axes}", gradient, right, dtype)
     if not formula.startswith("..."):
         return left_gradient, _einsum(f"{left_axes},{axes}->{right_axes}", left, gradient, dtype)
-    pair = (left, gradient) if right_axes[0] == left_axes[-1] else (gradient, left)
-    return left_gradient, _summed_outer(*pair, dtype)
+    rows, columns = (left, gradient) if right_axes[0] == left_axes[-1] else (gradient, left)
+    return left_gradient, _summed_outer(rows, columns, dtype)
 
 
 def _summed_outer(

@@ -8,7 +8,7 @@ from jax import Array
 from jaxtyping import Bool, Float, Int
 
 from stylejax.models.attention import Block, KeyValues, mask_bias
-from stylejax.models.cursor import PRIOR_WEIGHTS, CopyFeatures
+from stylejax.models.cursor import CopyFeatures, copy_prior
 from stylejax.models.interface import Seq2Seq, follow
 from stylejax.models.layers import Dropout, sinusoids
 
@@ -98,7 +98,7 @@ class Transformer(Seq2Seq):
         return self.decoder_norm(x), state._replace(caches=caches, ancestors=ancestors)
 
     def _positioned(self, x: Array, positions: Array) -> Array:
-        return self.drop(x + sinusoids(positions, x.shape[-1]))
+        return self.drop(x * x.shape[-1] ** 0.5 + sinusoids(positions, x.shape[-1]))
 
     def _locality(
         self, queries: Int[Array, " query"], keys: Int[Array, " key"]
@@ -115,8 +115,7 @@ class Transformer(Seq2Seq):
     ) -> Float[Array, "batch #head #query source"]:
         """Draws the heads to the cursor, from firmly to hardly."""
         bias = mask_bias(mask)[:, None, None]
-        if not features:
+        if (prior := copy_prior(features)) is None:
             return bias
-        prior = sum(w * feature for w, feature in zip(PRIOR_WEIGHTS, features, strict=True))
         firmness = jnp.linspace(1.0, 0.25, self.architecture.heads)[:, None, None]
-        return bias + firmness * jnp.expand_dims(prior, 1)
+        return bias + firmness * prior[:, None]

@@ -5,6 +5,7 @@ import difflib
 import inspect
 import math
 import pkgutil
+import re
 import runpy
 import typing
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -39,7 +40,7 @@ _CHOICES = {
     "schedule": SCHEDULES,
 }
 _COUNTS = (
-    *("size", "width", "heads", "hidden", "encoder_layers", "decoder_layers", "max_dev"),
+    *("size", "width", "heads", "hidden", "state", "encoder_layers", "decoder_layers", "max_dev"),
     *("batch_tokens", "shapes", "evaluate_every", "plateau_patience", "average"),
 )
 _SHARES = ("dropout", "inner_dropout", "label_smoothing")
@@ -59,9 +60,13 @@ _RANGES = {
 
 def load_config(name: str = "small", overrides: Mapping[str, Any] | None = None) -> ConfigDict:
     """The config `NAME[:VARIANT]` or `FILE.py[:VARIANT]`, with values for dotted keys."""
-    config = _find(str(name)).lock()
+    members, variant = config_members(str(name))
+    if "get_config" not in members:
+        fix = "Run it with `stylejax sweep`." if "get_sweep" in members else "Define one."
+        raise UserError(f"{name} has no get_config(). {fix}")
+    config = call_config(name, members["get_config"], variant).lock()
+    defaults = dict(_flattened(config))
     for key, value in (overrides or {}).items():
-        defaults = dict(_flattened(config))
         check_choice("config key", key, defaults)
         config.update_from_flattened_dict({key: _converted(key, value, type(defaults[key]))})
     return config
@@ -106,27 +111,30 @@ def settings_from(kind: Callable[..., T], section: ConfigDict, **values: Any) ->
     return kind(**{name: section[name] for name in names if name in section} | values)
 
 
-def _find(name: str) -> ConfigDict:
-    path, suffix, variant = name.partition(".py")
-    if suffix and variant[:1] in ("", ":"):
-        if not (file := Path(path + suffix).expanduser()).is_file():
+def config_members(name: str) -> tuple[dict[str, Any], str]:
+    """What the config file `NAME[:VARIANT]` or `FILE.py[:VARIANT]` defines, and the variant."""
+    if found := re.fullmatch(r"(.*\.py)(?::(.*))?", name):
+        if not (file := Path(found[1]).expanduser()).is_file():
             raise UserError(f"There is no config file {file}.")
-        members, variant = runpy.run_path(str(file)), variant[1:]
-    else:
-        module, _, variant = name.partition(":")
-        known = [found.name for found in pkgutil.iter_modules(import_module(_CONFIGS).__path__)]
-        check_choice("config", module, known)
-        members = vars(import_module(f"{_CONFIGS}.{module}"))
-    if not (get_config := members.get("get_config")):
-        raise UserError(f"{name} must define get_config(), which returns the config.")
+        return runpy.run_path(str(file)), found[2] or ""
+    module, _, variant = name.partition(":")
+    modules = pkgutil.iter_modules(import_module(_CONFIGS).__path__)
+    check_choice("config", module, [each.name for each in modules if each.name[0] != "_"])
+    return vars(import_module(f"{_CONFIGS}.{module}")), variant
+
+
+def call_config(name: str, function: Callable[..., T], variant: str, **keywords: Any) -> T:
+    """The variant is the function's first argument. If that is a `Literal`, it is checked."""
     if not variant:
-        return get_config()
-    parameters = list(inspect.signature(get_config).parameters.values())
+        return function(**keywords)
+    parameters = [
+        p for p in inspect.signature(function).parameters.values() if p.name not in keywords
+    ]
     if not parameters:
-        raise UserError(f"The config {name.rpartition(':')[0]} has no variants.")
+        raise UserError(f"The config {name.removesuffix(f':{variant}')} has no variants.")
     if typing.get_origin(annotation := parameters[0].annotation) is typing.Literal:
         check_choice("variant", variant, typing.get_args(annotation))
-    return get_config(variant)
+    return function(variant, **keywords)
 
 
 def _flattened(section: ConfigDict, prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -39,7 +39,7 @@ def chosen_objectives(run: Run) -> list[str]:
     """The objectives to mix. One that was asked for without its data is an error."""
     config = run.config
     given = {key for needs in _NEEDS.values() for key in needs if config[key]}
-    given |= {key for key, has in (("data.raw", run.has_raw), ("data.train", run.sources)) if has}
+    given |= {key for key, has in (("data.raw", run.has_raw), ("data.train", run.has_pairs)) if has}
     if config.pretrain.objective == "auto":
         chosen = _automatic(run, given)
     else:
@@ -62,7 +62,7 @@ def _automatic(run: Run, given: set[str]) -> list[str]:
     """All that the given files and translators allow."""
     chosen = []
     if given >= {"data.raw"}:
-        chosen.append("backtransfer" if run.sources else "autoencode")
+        chosen.append("backtransfer" if run.has_pairs else "autoencode")
     if "pretrain.forward" in given:
         chosen.append("roundtrip")
     if "data.bitext" in given or ("pretrain.backward" in given and "roundtrip" not in chosen):
@@ -72,9 +72,20 @@ def _automatic(run: Run, given: set[str]) -> list[str]:
     return chosen
 
 
-def synthetic_stage(run: Run, objective: str) -> Stage:
-    name, _, file = objective.partition(":")
-    return _OBJECTIVES[name](run, file) if file else _OBJECTIVES[name](run)
+def synthetic_stages(run: Run, objectives: list[str]) -> list[Stage]:
+    """Those that have any pairs left after filtering."""
+    stages = [
+        _OBJECTIVES[name](run, *file) for name, *file in (o.split(":", 1) for o in objectives)
+    ]
+    kept = [stage for stage in stages if stage.result["pairs"]]
+    if stages and not kept:
+        if run.config.pretrain.objective != "auto" or run.config.stage == "pretrain":
+            raise UserError(
+                "No pairs are left for pre-training. Give more raw text in the target style, or "
+                "better translators, or lower --config.pretrain.min_similarity."
+            )
+        logger.info("Skipping pre-training, as no pairs are left for it.")
+    return kept
 
 
 def read_synthetic(stage: Stage) -> Iterator[Pair]:
@@ -119,7 +130,9 @@ def _backtransfer(run: Run) -> Stage:
         "temperature": run.config.pretrain.transfer_temperature,
         "seed": run.config.data.seed,
     }
-    is_source_style = cache(lambda: source_style_test(run.sources, run.targets, run.tokenize))
+    is_source_style = cache(
+        lambda: source_style_test(run.main.sources, run.main.targets, run.main.tokenize)
+    )
 
     def make(lines: list[str]) -> Iterable[Pair]:
         # As a target, such a line would teach the model to leave the source style alone.
@@ -132,7 +145,7 @@ def _backtransfer(run: Run) -> Stage:
 
 def _own_pairs(run: Run, file: str) -> Stage:
     try:
-        pairs = _other_pairs(run, file, run.corpus.source, run.corpus.target)
+        pairs = _other_pairs(run, file, run.main.corpus.source, run.main.corpus.target)
     except UserError:  # not the names of the styles, so noisy is left and clean is right
         pairs = _other_pairs(run, file, None, None)
     return _generate(run, "pairs", pairs, pairs, len(pairs), list)
@@ -147,11 +160,13 @@ _OBJECTIVES: dict[str, Callable[..., Stage]] = {
 }
 
 
-def _translation(run: Run) -> tuple[dict[str, Any], partial[Iterable[Pair]]]:
+def _translation(run: Run) -> tuple[dict[str, Any], partial[Iterator[Pair]]]:
     """The translators' search options, and the filter for what they make."""
     pretrain, seed = run.config.pretrain, run.config.data.seed
     options = {"beam": pretrain.beam, "temperature": pretrain.temperature, "seed": seed}
-    return options, partial(similar_pairs, least=pretrain.min_similarity, tokenize=run.tokenize)
+    return options, partial(
+        similar_pairs, least=pretrain.min_similarity, tokenize=run.main.tokenize
+    )
 
 
 def _other_pairs(run: Run, path: str, noisy: str | None, clean: str | None) -> list[Pair]:

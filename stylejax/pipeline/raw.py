@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
-from stylejax.data.filters import held_out_test
+from stylejax.data.filters import held_out_test, suits_the_paper
 from stylejax.pipeline.run import Run
 from stylejax.pipeline.stages import Stage
 from stylejax.rewriting.splitting import split, split_sentences
@@ -19,10 +19,11 @@ def raw_stage(run: Run) -> Stage:
     """Writes `raw.txt`, and returns the number of its lines."""
     data = run.config.data
     # Paragraphs are cut as the model's inputs will be.
-    limits = run.profile.max_characters, run.profile.max_sentences
+    limits = run.main.profile.max_characters, run.main.profile.max_sentences
 
     def build(folder: Path) -> int:
         lines = _sentences(run.raw_lines(), run.held_out, limits)
+        lines = filter(suits_the_paper, lines) if data.raw_filter else lines
         count = 0
         with (folder / "raw.txt").open("w", encoding="utf-8", newline="\n") as file:
             for line in sample(lines, data.max_raw, data.seed) if data.max_raw else lines:
@@ -30,7 +31,7 @@ def raw_stage(run: Run) -> Stage:
                 count += 1
         return count
 
-    inputs = [run.raw_key(), run.held_out, limits, data.max_raw, data.seed]
+    inputs = [run.raw_key(), run.held_out, limits, data.raw_filter, data.max_raw, data.seed]
     return run.stage("raw", inputs, build)
 
 

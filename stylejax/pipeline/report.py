@@ -10,7 +10,9 @@ from rapidfuzz.distance import Indel
 
 from stylejax.data.corpus import Pairs, sample_indices
 from stylejax.data.words import spaced_words
+from stylejax.evaluation.table import HEADINGS
 from stylejax.pipeline.summary import test_rows, verdicts
+from stylejax.pipeline.sweep_table import LEGEND, text_rows
 
 _SHOWN = 100
 Curve = tuple[Sequence[float], Sequence[float]]
@@ -34,10 +36,30 @@ def run_report(results: dict[str, Any], test: Pairs, outputs: list[str], tokeniz
     scored = "test" in results
     return _PAGES.get_template("report.html").render(
         title=f"{results['source']} → {results['target']}",
-        table=test_rows(results) if scored else [],
+        tables={"Test scores": test_rows(results)} if scored else {},
         notes=[*verdicts(results), results["test"]["signature"]] if scored else [],
         charts=charts,
         rewrites=rewrites,
+    )
+
+
+def sweep_report(table: dict[str, Any]) -> str:
+    metric, columns, curves = table["metric"], table["columns"], {}
+    for name, (source, _, *rows) in columns.items() if table["curve"] else ():
+        sizes = [float(row["name"]) for row in rows]
+        curves["unchanged input"] = (sizes, [source["test"][metric]["mean"]] * len(sizes))
+        curves[name] = (sizes, [row["test"][metric]["mean"] for row in rows])
+    return _PAGES.get_template("report.html").render(
+        title=table["title"],
+        tables={name or "Test scores": text_rows(rows, metric) for name, rows in columns.items()},
+        notes=[LEGEND],
+        charts=[chart(f"Test {HEADINGS[metric]}", table["curve"], curves)] if curves else [],
+        links={
+            f"{name} {row['name']}": row["report"]
+            for name, rows in columns.items()
+            for row in rows
+            if "report" in row
+        },
     )
 
 

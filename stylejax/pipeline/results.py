@@ -1,6 +1,7 @@
 """What `results.json` holds: a model's scores, beside those of the unchanged input."""
 
 import logging
+from statistics import fmean
 from typing import Any
 
 import jax
@@ -8,7 +9,7 @@ import jax
 from stylejax.data.corpus import sample_indices
 from stylejax.evaluation.metrics import evaluate
 from stylejax.evaluation.significance import gain_interval
-from stylejax.pipeline.run import Run
+from stylejax.pipeline.run import Direction, Run
 from stylejax.rewriting.model import Model
 from stylejax.runtime.mesh import bytes_per_device
 
@@ -16,54 +17,58 @@ logger = logging.getLogger(__name__)
 _EXAMPLES = 4
 
 
-def assess(run: Run, model: Model, so_far: dict[str, Any]) -> tuple[list[str], dict[str, Any]]:
-    """The model's test outputs, and the results. Without pairs there is nothing to score."""
+def assess(run: Run, model: Model, so_far: dict[str, Any]) -> dict[str, Any]:
+    """Without pairs there is nothing to score."""
     results = {"source": model.source, "target": model.target, **_description(model)}
-    if not run.sources:
-        return [], results | so_far
-    test, outputs = run.corpus.test, _test_outputs(run, model)
-    references = test.references
+    if not run.has_pairs:
+        return results | so_far
+    main, *others = run.directions
+    test, outputs = main.corpus.test, test_outputs(run, model, main)
     low, high = gain_interval(
-        run.metric, test.sources, test.sources, outputs, references, **run.scoring
+        main.metric, test.sources, test.sources, outputs, test.references, **main.scoring
     )
-    dev = {"model": dev_score(run, model), "copy": run.score_dev_outputs(run.dev.sources)}
+    copy = fmean(each.score_dev(each.dev.sources) for each in run.directions)
+    dev = {"model": dev_score(run, model), "copy": copy}
     results |= {
-        "metric": run.metric,
-        "test": _scores(run, outputs),
-        "copy": _scores(run, test.sources),
+        "metric": main.metric,
+        **_beside_copy(run, model, main),
         "gain_interval": [low, high],
         "beats_copy_on_dev": dev["model"] > dev["copy"],
+        "other_targets": {each.corpus.target: _beside_copy(run, model, each) for each in others},
         "examples": [
-            {"source": test.sources[i], "output": outputs[i], "reference": references[0][i]}
+            {"source": test.sources[i], "output": outputs[i], "reference": test.references[0][i]}
             for i in sample_indices(len(test), _EXAMPLES, run.config.data.seed)
         ],
     }
     # Selection negates error rates, so that higher is better; a reader wants them as they are.
     dev = {name: abs(score) for name, score in (dev | so_far.get("dev", {})).items()}
-    return outputs, results | so_far | {"dev": dev}
-
-
-def test_scores(run: Run, model: Model) -> dict[str, Any]:
-    return _scores(run, _test_outputs(run, model))
+    return results | so_far | {"dev": dev}
 
 
 def dev_score(run: Run, model: Model) -> float:
-    inputs = [model.identity, run.dev_key]
-    return run.stage("dev", inputs, lambda _: run.score_on_dev(model.rewriter().engine)).result
+    return run.stage("dev", [model.identity, run.dev_key], lambda _: run.score_on_dev(model)).result
 
 
-def _test_outputs(run: Run, model: Model) -> list[str]:
-    sources = run.corpus.test.sources
+def test_outputs(run: Run, model: Model, direction: Direction) -> list[str]:
+    sources, target = direction.corpus.test.sources, direction.corpus.target
 
     def build(_: object) -> list[str]:
         logger.info("Rewriting the %d test sentences.", len(sources))
-        return model.rewriter().rewrite(sources)
+        return model.rewriter(target).rewrite(sources)
 
-    return run.stage("test", [model.identity, sources], build).result
+    return run.stage("test", [model.identity, target, sources], build).result if sources else []
 
 
-def _scores(run: Run, outputs: list[str]) -> dict[str, Any]:
-    return evaluate(run.corpus.test.sources, outputs, run.corpus.test.references, **run.scoring)
+def test_scores(direction: Direction, outputs: list[str]) -> dict[str, Any]:
+    test = direction.corpus.test
+    return evaluate(test.sources, outputs, test.references, **direction.scoring)
+
+
+def _beside_copy(run: Run, model: Model, direction: Direction) -> dict[str, Any]:
+    return {
+        "test": test_scores(direction, test_outputs(run, model, direction)),
+        "copy": test_scores(direction, direction.corpus.test.sources),
+    }
 
 
 def _description(model: Model) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from stylejax.errors import UserError
 from stylejax.runtime.files import read_json, write_json
 
 logger = logging.getLogger(__name__)
+_LONG_STAGES = ("pretrain", "finetune", "sfst", "roundtrip", "backtranslate")
 
 
 def digest(*inputs: Any) -> str:
@@ -36,28 +37,43 @@ class Stage:
     """
 
     def __init__(self, root: Path, name: str, inputs: Any, build: Callable[[Path], Any]) -> None:
-        self.folder = root / f"{name}-{digest(inputs)}"
+        self.name, self.folder = name, root / f"{name}-{digest(inputs)}"
         marker = self.folder / "done.json"
-        if marker.exists():
-            logger.info("Reusing %s.", self.folder.name)
-        else:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            write_json(marker, build(self.folder))
+        with exclusive(self.folder, wait=True):
+            if not marker.exists():
+                write_json(marker, build(self.folder))
+            elif name in _LONG_STAGES:
+                logger.info("Reusing %s.", self.folder.name)
         self.result = read_json(marker)
 
 
+def local_folder(path: str | Path) -> Path:
+    if "://" in str(path):
+        raise UserError(f"{path} is a URL. Give a local or mounted folder.")
+    return Path(path).expanduser()
+
+
 @contextmanager
-def exclusive(folder: Path) -> Iterator[None]:
+def exclusive(folder: Path, wait: bool = False) -> Iterator[None]:
     """The operating system holds the lock, so it ends with the process however that ends."""
     folder.mkdir(parents=True, exist_ok=True)
     lock = filelock.FileLock(folder / ".lock")
     try:
         lock.acquire(blocking=False)
     except filelock.Timeout:
-        raise UserError(
-            f"Another run is using {folder}. Wait for it, or choose another --workdir."
-        ) from None
+        if not wait:
+            raise UserError(
+                f"Another run is using {folder}. Wait for it, or choose another --workdir."
+            ) from None
+        logger.info("Waiting for the run that is making %s.", folder.name)
+        lock.acquire()
     try:
         yield
+    except Exception as error:  # Orbax and TensorStore wrap a full disk in errors of their own
+        if "No space left on device" not in str(error):
+            raise
+        raise UserError(
+            f"The disk that holds {folder} is full. Free some space and run again to resume."
+        ) from error
     finally:
         lock.release()

@@ -27,7 +27,10 @@ def summary(results: dict[str, Any], workdir: str | Path) -> str:
 
 
 def test_rows(results: dict[str, Any]) -> list[list[str]]:
-    return score_rows([(name, results[key]) for key, name in _ROWS.items() if key in results])
+    rows = [(name, results[key]) for key, name in _ROWS.items() if key in results]
+    for target, scores in results["other_targets"].items():
+        rows += [(f"{_ROWS[key]}, to {target}", scores[key]) for key in ("copy", "test")]
+    return score_rows(rows)
 
 
 def verdicts(results: dict[str, Any]) -> list[str]:

@@ -3,51 +3,62 @@
 import logging
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from stylejax.evaluation.metrics import scorer
 from stylejax.pipeline.config import settings_from
 from stylejax.pipeline.run import Run
 from stylejax.pipeline.stages import Stage
+from stylejax.rewriting.model import Model
 from stylejax.runtime.files import checksum
 from stylejax.sfst.model import Transducer
 from stylejax.sfst.settings import SfstSettings
+from stylejax.sfst.statistics import corpus_statistics
 from stylejax.sfst.train import train_transducer
 from stylejax.sfst.tune import tune
 
 logger = logging.getLogger(__name__)
 
 
-def forward_transducer(run: Run) -> tuple[Stage, Transducer]:
-    settings = settings_from(SfstSettings, run.config.sfst)
+def transducer_model(run: Run) -> Model:
+    main, settings = run.main, settings_from(SfstSettings, run.config.sfst)
+    tuning = run.config.search.tune
 
     def train() -> Transducer:
         logger.info("Training a transducer.")
-        transducer = train_transducer(run.sources, run.targets, run.tokenize, settings)
-        if not run.config.search.tune:
-            return transducer
-        return tune(transducer, run.dev.sources, run.score_dev_outputs)
+        transducer = train_transducer(main.sources, main.targets, main.tokenize, settings)
+        return tune(transducer, main.dev.sources, main.score_dev) if tuning else transducer
 
     named = (Path(value).expanduser() for value in vars(settings).values() if type(value) is str)
     files = [checksum(path) for path in named if path.is_file()]
-    return _cached(run, "sfst", [settings, files, run.dev_key, run.config.search.tune], train)
+    stage, transducer = _cached(run, "sfst", [settings, files, tuning], train)
+    return run.model(stage, transducer=transducer)
+
+
+def corpus_table(run: Run, model: Model) -> dict[str, Any]:
+    """The transducer paper's Table 1, in the model's units."""
+    assert model.transducer
+    main, test = run.main, run.main.corpus.test
+    pairs = (main.sources, main.targets), (test.sources, test.references[0])
+    return corpus_statistics(model.transducer, *pairs)
 
 
 def backward_transducer(run: Run) -> tuple[Stage, Transducer]:
     """From the target style to the source style. It only makes noise, so the defaults will do."""
+    main = run.main
 
     def train() -> Transducer:
-        logger.info(
-            "Training a transducer from %s back to %s.", run.corpus.target, run.corpus.source
-        )
-        transducer = train_transducer(run.targets, run.sources, run.tokenize, SfstSettings())
-        sources, targets = (side[: len(run.dev)] for side in run.dev.flat())
-        return tune(transducer, targets, scorer("bleu", targets, [sources], **run.scoring))
+        logger.info("Training a transducer for the way back.")
+        transducer = train_transducer(main.targets, main.sources, main.tokenize, SfstSettings())
+        sources, targets = main.dev.sources, main.dev.references[0]
+        return tune(transducer, targets, scorer("bleu", targets, [sources], **main.scoring))
 
-    return _cached(run, "backward-sfst", [run.dev, run.scoring], train)
+    return _cached(run, "backward-sfst", [], train)
 
 
 def _cached(
     run: Run, name: str, inputs: list, train: Callable[[], Transducer]
 ) -> tuple[Stage, Transducer]:
-    stage = run.stage(name, [run.pairs_key, run.tokenize, *inputs], lambda to: train().save(to))
+    inputs = [run.main.pairs_key, run.main.dev_key, *inputs]
+    stage = run.stage(name, inputs, lambda folder: train().save(folder))
     return stage, Transducer.load(stage.folder)

@@ -40,27 +40,34 @@ class Model:
 
     identity: str  # a digest of all that went into it
     source: str
-    target: str
-    profile: TextProfile
+    profiles: dict[str, TextProfile]  # by the styles that it writes, the default first
     network: NeuralEngine | None = None
     transducer: Transducer | None = None
 
-    def rewriter(self) -> Rewriter:
-        engine = TransducerEngine(self.transducer) if self.transducer else self.network
-        assert engine is not None
-        return Rewriter(engine, self.profile)
+    @property
+    def target(self) -> str:
+        return next(iter(self.profiles))
+
+    def rewriter(self, to: str | None = None) -> Rewriter:
+        styles = [name.casefold() for name in self.profiles]
+        if to is not None and to.casefold() not in styles:
+            raise UserError(f"The model writes {' or '.join(self.profiles)}, not {to!r}.")
+        style = 0 if to is None else styles.index(to.casefold())
+        profile = list(self.profiles.values())[style]
+        if self.transducer:
+            return Rewriter(TransducerEngine(self.transducer), profile)
+        assert self.network
+        return Rewriter(self.network.with_settings(style=style), profile)
 
     def save(self, folder: Path) -> None:
-        manifest: dict[str, Any] = {
-            "identity": self.identity,
-            "source": self.source,
-            "target": self.target,
-        }
+        manifest: dict[str, Any] = {"identity": self.identity, "source": self.source}
         if self.network:
             (model,) = self.network.models
             manifest["architecture"] = asdict(model.architecture)
             manifest["search"] = asdict(self.network.settings)
-        manifest |= {"transducer": bool(self.transducer), "profile": self.profile.to_json()}
+            manifest["moses"] = self.network.vocabulary.moses
+        manifest["transducer"] = bool(self.transducer)
+        manifest["profiles"] = {name: each.to_json() for name, each in self.profiles.items()}
 
         def write(contents: Path) -> None:
             if self.network:
@@ -77,25 +84,35 @@ class Model:
         devices.prepare()
         network = _load_network(manifest, contents, precision) if "search" in manifest else None
         transducer = Transducer.load(contents / "transducer") if manifest["transducer"] else None
-        profile = TextProfile.from_json(manifest["profile"])
-        names = (manifest[name] for name in ("identity", "source", "target"))
-        return cls(*names, profile=profile, network=network, transducer=transducer)
+        profiles = {
+            name: TextProfile.from_json(each) for name, each in manifest["profiles"].items()
+        }
+        return cls(manifest["identity"], manifest["source"], profiles, network, transducer)
 
 
-def load(*paths: str | Path, to: str | None = None, precision: str = "auto") -> Rewriter:
+def load(
+    *paths: str | Path,
+    to: str | None = None,
+    length: float | None = None,
+    change: float | None = None,
+    precision: str = "auto",
+) -> Rewriter:
     """Opens a work directory, or the `model` folder from one. Several form an ensemble.
 
-    `to` is the style that you expect the model to write.
+    `to` chooses among the styles that a model writes. One trained with `data.control` follows
+    `length` (the output's over the input's) and `change` (the share of characters to edit).
     """
     if not paths:
         raise UserError("Give the work directory of at least one model.")
     models = [Model.load(path, precision) for path in paths]
-    for path, model in zip(paths, models, strict=True):
-        if to is not None and to.casefold() != model.target.casefold():
-            raise UserError(f"{path} writes {model.target!r}, not {to!r}. Leave out --to.")
-    if len(models) == 1:
-        return models[0].rewriter()
-    return Rewriter(_ensemble(paths, models), models[0].profile)
+    model = models[0]
+    if len(models) > 1:
+        model = replace(model, network=_ensemble(paths, models), transducer=None)
+    if asked := {k: v for k, v in {"length": length, "change": change}.items() if v is not None}:
+        if not model.network or model.network.settings.length is None:
+            raise UserError("Only a model trained with data.control=true takes length or change.")
+        model = replace(model, network=model.network.with_settings(**asked), transducer=None)
+    return model.rewriter(to)
 
 
 def _load_network(manifest: dict[str, Any], contents: Path, precision: str) -> NeuralEngine:
@@ -106,7 +123,7 @@ def _load_network(manifest: dict[str, Any], contents: Path, precision: str) -> N
             FAMILIES[architecture.family](architecture, dtype=devices.search_dtype(precision)),
         ),
         params=(jax.device_put(params, state_shardings(params, mesh)),),
-        vocabulary=Vocabulary((contents / "vocabulary.model").read_bytes()),
+        vocabulary=Vocabulary((contents / "vocabulary.model").read_bytes(), manifest["moses"]),
         settings=SearchSettings(**manifest["search"]),
         mesh=mesh,
     )
@@ -118,6 +135,11 @@ def _ensemble(paths: Sequence[str | Path], models: Sequence[Model]) -> NeuralEng
         if model.network is None:
             raise UserError(f"{path} is a transducer. Only neural models form an ensemble.")
         members.append(model.network)
+        if (
+            list(model.profiles) != list(models[0].profiles)
+            and max(len(m.profiles) for m in models) > 1
+        ):
+            raise UserError(f"{path} and {paths[0]} write different styles. Leave one out.")
         if model.network.vocabulary.pieces() != members[0].vocabulary.pieces():
             raise UserError(
                 f"{path} has another vocabulary than {paths[0]}. Train the members of an ensemble "
@@ -128,7 +150,8 @@ def _ensemble(paths: Sequence[str | Path], models: Sequence[Model]) -> NeuralEng
         members[0],
         models=tuple(member.models[0] for member in members),
         params=tuple(member.params[0] for member in members),
-        settings=SearchSettings(
+        settings=replace(
+            settings[0],
             beam=max(each.beam for each in settings),
             length_penalty=fmean(each.length_penalty for each in settings),
             copy_bonus=fmean(each.copy_bonus for each in settings),

@@ -3,8 +3,9 @@
 import math
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -13,6 +14,7 @@ from jax import Array
 from jax.sharding import Mesh
 from jaxtyping import Float, Int, UInt32
 
+from stylejax.data.controls import tags
 from stylejax.data.tokens import padded
 from stylejax.data.vocabulary import Vocabulary
 from stylejax.models.interface import Params, Seq2Seq
@@ -34,6 +36,10 @@ class SearchSettings:
     length_penalty: float = 1.0
     copy_bonus: float = 0.0
     length_ratio: float = 2.0
+    # What the tags ask for. The last two are None for a model that was trained without them.
+    style: int = 0
+    length: float | None = None
+    change: float | None = None
 
 
 @dataclass(frozen=True)
@@ -46,10 +52,14 @@ class NeuralEngine:
     settings: SearchSettings
     mesh: Mesh = field(default_factory=make_mesh)
 
+    def with_settings(self, **changes: Any) -> "NeuralEngine":
+        return replace(self, settings=replace(self.settings, **changes))
+
     def translate(
         self, sentences: Sequence[str], options: SearchOptions
     ) -> list[list[tuple[str, float]]]:
-        sources = self.vocabulary.encode(sentences)
+        steering = tags(self.settings.style, self.settings.length, self.settings.change)
+        sources = [tokens + steering for tokens in self.vocabulary.encode(sentences)]
         beam = max(options.nbest, 1 if options.temperature else options.beam or self.settings.beam)
         # JAX returns at once, so the device searches on while earlier batches are detokenised.
         pending = [

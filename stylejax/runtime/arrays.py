@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+import jax
+import numpy as np
 import orbax.checkpoint.experimental.v1 as ocp
 
 
@@ -12,4 +14,7 @@ def save_arrays(folder: Path, tree: Any) -> None:
 
 def load_arrays(folder: Path, like: Any = None) -> Any:
     """Restores a tree with the structure and sharding of `like`, or else as NumPy arrays."""
+    if like is None:  # left to itself, Orbax would look for the devices that saved the arrays
+        saved = ocp.metadata(folder.absolute()).metadata
+        like = jax.tree.map(lambda array: np.empty(array.shape, array.dtype), saved)
     return ocp.load(folder.absolute(), like)

@@ -15,7 +15,7 @@ PRECISIONS = ("auto", "float32", "bfloat16")
 @functools.cache
 def prepare() -> None:
     """Call before the first computation."""
-    if not jax.config.jax_compilation_cache_dir:
+    if not jax.config.values["jax_compilation_cache_dir"]:
         cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "stylejax")
         jax.config.update("jax_compilation_cache_dir", str(cache))
         jax.config.update("jax_compilation_cache_max_size", 2 << 30)

@@ -27,7 +27,7 @@ def model_decoder(
     model: Seq2Seq, params: Params, source: Int[Array, "batch source"], beam: int, steps: int
 ) -> Decoder:
     state = model.apply(params, source, beam, steps, method="start")
-    return Decoder(state, partial(model.apply, params, method="step"))  # type: ignore[arg-type]
+    return Decoder(state, partial(model.apply, params, method="step"))
 
 
 def ensemble(members: Sequence[Decoder]) -> Decoder:

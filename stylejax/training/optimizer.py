@@ -65,7 +65,7 @@ def _orthogonalized_tree(tree: Params, dtype: str) -> Params:
         stacked = orthogonalized(jnp.stack([leaves[index] for index in indices]), dtype)
         for index, matrix in zip(indices, stacked, strict=True):
             leaves[index] = matrix
-    return structure.unflatten(leaves)
+    return jax.tree.unflatten(structure, leaves)
 
 
 def _muon_or_adam(params: Params) -> Any:

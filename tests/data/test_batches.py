@@ -5,7 +5,7 @@ import pytest
 from toy import sentences
 
 from stylejax.data.batches import Batches, bucket_lengths, pair_lengths
-from stylejax.data.tokens import TokenPairs
+from stylejax.data.tokens import Example, TokenPairs
 from stylejax.data.vocabulary import Vocabulary
 
 VOCABULARY = Vocabulary.learn(sentences(100, 0), 400, fold_case=True)
@@ -13,12 +13,12 @@ VOCABULARY = Vocabulary.learn(sentences(100, 0), 400, fold_case=True)
 
 def mixed_lengths(count, seed):
     lines = sentences(count, seed)
-    return [(f"{line} " * (1 + n % 7), f"{n} {line}") for n, line in enumerate(lines)]
+    return [Example(f"{line} " * (1 + n % 7), f"{n} {line}") for n, line in enumerate(lines)]
 
 
 def shown(batches, steps):
     rows = [pair for step in steps for pair in zip(*batches[step], strict=True) if pair[0].any()]
-    return [tuple(VOCABULARY.decode([side.tolist() for side in pair])) for pair in rows]
+    return [Example(*VOCABULARY.decode([side.tolist() for side in pair])) for pair in rows]
 
 
 @pytest.mark.parametrize(("seed", "devices"), [(0, 1), (1, 3), (2, 8)])

@@ -36,3 +36,10 @@ def test_the_size_follows_the_text():
     many_characters = [chr(0x4E00 + n) * 2 for n in range(1000)]
     vocabulary = Vocabulary.learn(many_characters, 300, fold_case=True)
     assert max(map(len, vocabulary.encode(many_characters))) <= 4
+
+
+def test_moses_text_is_tokenised_inside_and_never_escaped():
+    vocabulary = Vocabulary.learn(LINES, 8000, fold_case=False, moses="en")
+    encoded = vocabulary.encode(["I don’t  like R&B, “sir” at all."])
+    assert vocabulary.decode(encoded) == ['I don\'t like R & B, "sir" at all.']
+    assert Vocabulary(vocabulary.serialized).decode(encoded) == ['I don \'t like R & B , " sir " .']

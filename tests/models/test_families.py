@@ -8,6 +8,8 @@ from toy import random_model
 
 from stylejax.data.symbols import BOS, EOS, PAD
 from stylejax.models.families import FAMILIES
+from stylejax.models.interface import Architecture, initial_params
+from stylejax.pipeline.config import load_config, settings_from
 from stylejax.search.decoder import model_decoder
 from stylejax.training.loss import cross_entropy
 
@@ -69,3 +71,47 @@ def test_the_loss_and_search_see_the_same_copy_mixture():
     totals = jax.jit(lambda: cross_entropy(model.apply(params, SOURCE, TARGET), TARGET, 0.0))()
     assert totals.tokens == 9
     assert totals.loss == pytest.approx(-picked[TARGET != PAD].sum(), rel=1e-5)
+
+
+@each_family
+def test_tags_after_the_source_steer_every_position(family):
+    model, params = random_model(family)
+    one, other = (np.array([[*[5] * 20, EOS, tag]]) for tag in (6, 7))
+    difference = log_probs(model, params, one, TARGET[:1]) - log_probs(
+        model, params, other, TARGET[:1]
+    )
+    assert np.abs(difference).max(axis=-1).min() > 0.01
+
+
+def dense(inputs, outputs):
+    return (inputs + 1) * outputs
+
+
+def lstm(inputs, size):
+    return dense(inputs + size, 4 * size)
+
+
+NORM, ATTENTION, FEED_FORWARD = 2 * 512, 4 * dense(512, 512), dense(512, 2048) + dense(2048, 512)
+# Counted from the paper's description, without the tied embeddings and the output bias.
+PAPER_SIZES = {
+    "transformer": 6 * (ATTENTION + FEED_FORWARD + 2 * NORM)
+    + 6 * (2 * ATTENTION + FEED_FORWARD + 3 * NORM)
+    + 2 * NORM,
+    "lstm": (2 * lstm(512, 512) + 3 * lstm(1024, 1024))  # the encoder
+    + (lstm(512 + 1024, 1024) + 3 * lstm(1024, 1024))  # the decoder, with input feeding
+    + 8 * (dense(1024, 1024) + 2 * 1024)  # its first states
+    + (2 * dense(1024, 1024) + 1024)  # attention
+    + (dense(2048, 1024) + 2 * 1024)  # state and context together
+    + dense(1024, 512),
+    "conv": 16 * dense(3 * 512, 2 * 512) + 2 * (256 * 512 + dense(512, 512) + NORM),
+}
+
+
+@each_family
+def test_the_paper_models_have_the_parameters_that_their_descriptions_imply(family):
+    config = load_config(f"paper:{family}")
+    architecture = settings_from(Architecture, config.model, vocabulary_size=config.vocabulary.size)
+    shapes = jax.eval_shape(
+        lambda: initial_params(FAMILIES[family](architecture), jax.random.key(0))
+    )
+    assert sum(x.size for x in jax.tree.leaves(shapes)) == PAPER_SIZES[family] + dense(512, 32_000)

@@ -1,0 +1,76 @@
+"""The corpora that a config's `data` section names: one for each direction that is learned."""
+
+from dataclasses import replace
+from itertools import chain
+
+from ml_collections import ConfigDict
+
+from stylejax.data.bible import builtin_corpus
+from stylejax.data.controls import MOST_STYLES
+from stylejax.data.corpus import Corpus, Pairs, load_corpus, sample_indices
+from stylejax.data.filters import held_out_test
+from stylejax.errors import UserError
+
+
+def read_corpora(data: ConfigDict, stage: str) -> tuple[list[Corpus], list[str]]:
+    """The main direction first; and the built-in raw text, if the pairs are the built-in ones."""
+    raw: list[str] = []
+    if data.train:
+        corpora = [_load(data, data.source, data.target)]
+        source = corpora[0].source
+        corpora += [_load(data, source, target) for target in _listed(data.extra_targets)]
+    elif data.dev or data.test or data.extra_train or data.extra_targets:
+        raise UserError("data.dev, data.test and data.extra_* need --config.data.train as well.")
+    elif data.raw and stage == "pretrain":
+        nothing = Pairs([], [[]])
+        return [Corpus(data.source or "noisy", data.target or "raw", *[nothing] * 3)], raw
+    else:
+        corpus, raw = _builtin(data)
+        corpora = [corpus]
+    if data.both_ways:
+        corpora.append(_reversed(corpora[0]))
+    if len({corpus.target for corpus in corpora}) < len(corpora) or len(corpora) > MOST_STYLES:
+        raise UserError(f"A model writes at most {MOST_STYLES} styles. Name each of them once.")
+    return (_without_leaks(corpora) if data.extra_targets else corpora), raw
+
+
+def held_out_sentences(corpora: list[Corpus]) -> list[str]:
+    splits = [pairs for corpus in corpora for pairs in (corpus.dev, corpus.test)]
+    return [line for pairs in splits for line in chain(pairs.sources, *pairs.references)]
+
+
+def _listed(names: str) -> list[str]:
+    return [name.strip() for name in names.split(",") if name.strip()]
+
+
+def _load(data: ConfigDict, source: str, target: str) -> Corpus:
+    splits, extra = (data.train, data.dev, data.test), _listed(data.extra_train)
+    return load_corpus(*splits, source, target, data.max_pairs, data.seed, data.encoding, extra)
+
+
+def _builtin(data: ConfigDict) -> tuple[Corpus, list[str]]:
+    corpus, raw = builtin_corpus()
+    if data.source not in ("", corpus.source) or data.target not in ("", corpus.target):
+        raise UserError(
+            f"The built-in corpus goes from {corpus.source} to {corpus.target}. For other styles, "
+            "give their pairs with --config.data.train."
+        )
+    size = len(corpus.train)
+    chosen = sample_indices(size, data.max_pairs or size, data.seed)
+    return replace(corpus, train=corpus.train.select(chosen)), raw
+
+
+def _reversed(corpus: Corpus) -> Corpus:
+    sources, targets = corpus.train.flat()
+    held_out = (Pairs(pairs.references[0], [pairs.sources]) for pairs in (corpus.dev, corpus.test))
+    return Corpus(corpus.target, corpus.source, Pairs(targets, [sources]), *held_out)
+
+
+def _without_leaks(corpora: list[Corpus]) -> list[Corpus]:
+    """Where cells are empty the splits differ, and one direction would train on another's test."""
+    is_held_out = held_out_test(held_out_sentences(corpora))
+
+    def cleaned(train: Pairs) -> Pairs:
+        return train.select([i for i, line in enumerate(train.sources) if not is_held_out(line)])
+
+    return [replace(corpus, train=cleaned(corpus.train)) for corpus in corpora]

@@ -1,0 +1,49 @@
+"""A run's pairs as the examples that a network trains on: tagged, tokenised, and not too long."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from stylejax.data.controls import length_and_change, tags
+from stylejax.data.tokens import Example, TokenPairs
+from stylejax.data.vocabulary import Vocabulary
+from stylejax.errors import UserError
+from stylejax.pipeline.objectives import read_synthetic
+from stylejax.pipeline.run import Run
+from stylejax.pipeline.stages import Stage
+
+logger = logging.getLogger(__name__)
+
+
+def real_examples(run: Run, dev: bool = False) -> Iterator[Example]:
+    for style, direction in enumerate(run.directions):
+        sides = direction.dev.flat() if dev else (direction.sources, direction.targets)
+        for source, target in zip(*sides, strict=True):
+            measures = length_and_change(source, target) if run.config.data.control else ()
+            yield Example(source, target, tags(style, *measures))
+
+
+def synthetic_examples(run: Run, stages: Iterable[Stage]) -> Iterator[Example]:
+    way_back = tags(style=len(run.directions) - 1)
+    for stage in stages:
+        # Only this noise imitates the source style, so only these pairs teach the way back.
+        reversible = run.config.data.both_ways and stage.name == "backtransfer"
+        for noisy, clean in read_synthetic(stage):
+            yield Example(noisy, clean)
+            if reversible:
+                yield Example(clean, noisy, way_back)
+
+
+def tokenized(
+    folder: Path, examples: Iterable[Example], vocabulary: Vocabulary, limit: int
+) -> TokenPairs:
+    tokens = TokenPairs.write(folder, examples, vocabulary)
+    kept = tokens.no_longer_than(limit)
+    if not len(kept):
+        raise UserError(
+            f"Every pair is longer than {limit} tokens. Split them into sentences, or raise "
+            "--config.data.max_length."
+        )
+    if len(kept) < len(tokens):
+        logger.info("Left out %d pairs of more than %d tokens.", len(tokens) - len(kept), limit)
+    return kept

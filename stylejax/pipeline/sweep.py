@@ -1,0 +1,121 @@
+"""A grid of runs that share their common stages, and its table."""
+
+import itertools
+import logging
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ml_collections import ConfigDict
+
+from stylejax.errors import UserError
+from stylejax.pipeline.config import call_config, checked, config_members, load_config
+from stylejax.pipeline.grid import Cell, Grid
+from stylejax.pipeline.report import sweep_report
+from stylejax.pipeline.stages import Stage, exclusive, local_folder
+from stylejax.pipeline.sweep_table import Finished, markdown, tabulate
+from stylejax.pipeline.train import train
+from stylejax.rewriting.model import load
+from stylejax.runtime.files import read_json, write_json, write_text
+from stylejax.runtime.logs import show_logs
+from stylejax.runtime.saved import open_model
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Job:
+    cell: Cell
+    config: ConfigDict
+    workdir: Path
+
+    def is_finished(self) -> bool:
+        done = (self.workdir / "results.json").exists()
+        return done and read_json(self.workdir / "config.json") == self.config.to_dict()
+
+
+class Sweep:
+    """`name` is a sweep config, or an ordinary one to repeat for each seed.
+
+    `axes` maps config keys to several values each, and adds a row for each combination.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        workdir: str | Path,
+        overrides: Mapping[str, Any] | None = None,
+        seeds: Sequence[int] = (),
+        axes: Mapping[str, Sequence[Any]] | None = None,
+    ) -> None:
+        self.workdir = local_folder(workdir)
+        overrides = dict(overrides or {})
+        self.grid = _crossed(_grid(name, overrides), axes or {})
+        seeds = seeds or ([overrides["seed"]] if "seed" in overrides else self.grid.seeds)
+        self.jobs = [
+            self._job(cell, seed) for cell in self.grid.cells for seed in dict.fromkeys(seeds)
+        ]
+        if len({job.workdir for job in self.jobs}) < len(self.jobs):
+            raise UserError("Two cells of the sweep have the same row and column. Rename one.")
+
+    def run(self, index: int | None = None) -> str | None:
+        """Runs every job, or one. Returns the table in Markdown once all are finished."""
+        show_logs()
+        if index is not None and not 0 <= index < len(self.jobs):
+            raise UserError(f"The index is {index}. Give one from 0 to {len(self.jobs) - 1}.")
+        for number, job in enumerate(self.jobs):
+            if index in (None, number):
+                logger.info("Job %d of 0-%d: %s", number, len(self.jobs) - 1, job.workdir.name)
+                train(job.config, job.workdir, stages=self.workdir / "stages")
+        if waiting := sum(not job.is_finished() for job in self.jobs):
+            logger.info("The table will be written by the last of %d more jobs.", waiting)
+            return None
+        with exclusive(self.workdir, wait=True):
+            table = tabulate(self.grid, [self._finished(cell) for cell in self.grid.cells])
+            write_json(self.workdir / "table.json", table)
+            write_text(self.workdir / "table.md", markdown(table))
+            write_text(self.workdir / "report.html", sweep_report(table))
+        return markdown(table)
+
+    def _job(self, cell: Cell, seed: int) -> Job:
+        config = checked(load_config(cell.config, cell.overrides | {"seed": seed}))
+        if config.stage == "pretrain" and not config.data.train and config.data.raw:
+            raise UserError("A sweep compares scores, so it needs --config.data.train.")
+        name = re.sub(r"[^\w.=]+", "-", f"{cell.column} {cell.row} seed={seed}").strip("-.")
+        return Job(cell, config, self.workdir / "runs" / name)
+
+    def _finished(self, cell: Cell) -> Finished:
+        folders = [job.workdir for job in self.jobs if job.cell is cell]
+        tests = [read_json(folder / "test.json") for folder in folders]
+        together = None
+        if self.grid.ensemble and len(folders) > 1:
+            sources = tests[0]["sources"]
+            inputs = [sources, [open_model(folder)[0]["identity"] for folder in folders]]
+            together = Stage(
+                self.workdir / "stages", "test", inputs, lambda _: load(*folders).rewrite(sources)
+            ).result
+        results = [read_json(folder / "results.json") for folder in folders]
+        return Finished(cell, results, tests, together, f"runs/{folders[0].name}/report.html")
+
+
+def _grid(name: str, overrides: dict[str, Any]) -> Grid:
+    members, variant = config_members(name)
+    if "get_sweep" not in members:
+        return Grid(name, [Cell(name, "", name, overrides)])
+    return call_config(name, members["get_sweep"], variant, overrides=overrides)
+
+
+def _crossed(grid: Grid, axes: Mapping[str, Sequence[Any]]) -> Grid:
+    if not axes:
+        return grid
+    cells = []
+    for cell, values in itertools.product(grid.cells, itertools.product(*axes.values())):
+        chosen = dict(zip(axes, values, strict=True))
+        label = "".join(f" {key}={value}" for key, value in chosen.items())
+        baseline = cell.baseline and cell.baseline + label
+        cells.append(
+            Cell(cell.row + label, cell.column, cell.config, cell.overrides | chosen, baseline)
+        )
+    return replace(grid, cells=cells, curve="", published_ensemble={})

@@ -1,0 +1,145 @@
+"""A sweep's results as a table: JSON for programs, and the same in Markdown."""
+
+from dataclasses import dataclass
+from statistics import fmean, stdev
+from typing import Any
+
+from stylejax.evaluation.metrics import Evaluator
+from stylejax.evaluation.significance import compare
+from stylejax.evaluation.table import HEADINGS
+from stylejax.pipeline.grid import Cell, Grid
+
+SOURCE, REFERENCE = "Source", "Reference"
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Finished:
+    """A cell's `results.json` and `test.json` for each seed, and the outputs of their ensemble."""
+
+    cell: Cell
+    results: list[dict[str, Any]]
+    tests: list[dict[str, Any]]
+    ensemble: list[str] | None
+    report: str
+
+
+def tabulate(grid: Grid, finished: list[Finished]) -> dict[str, Any]:
+    metric = grid.metric or finished[0].results[0]["metric"]
+    columns: dict[str, list[Finished]] = {}
+    for each in finished:
+        columns.setdefault(each.cell.column, []).append(each)
+    return {
+        "title": grid.title,
+        "curve": grid.curve,
+        "metric": metric,
+        "columns": {
+            name: _rows(cells, metric, grid.published_ensemble.get(name))
+            for name, cells in columns.items()
+        },
+    }
+
+
+def _rows(cells: list[Finished], metric: str, published_ensemble: float | None) -> list[Row]:
+    test = cells[0].tests[0]
+    outputs = {SOURCE: test["sources"]} | {
+        each.cell.row: each.tests[0]["outputs"] for each in cells
+    }
+
+    def scores(lines: list[str]) -> dict[str, Any]:
+        return evaluator.scores(evaluator.count([lines])[0])
+
+    def against(baseline: str, lines: list[str]) -> Row:
+        counts = (each[metric] for each in evaluator.count([outputs[baseline], lines], [metric]))
+        return {"baseline": baseline, **vars(compare(evaluator.metric(metric), *counts))}
+
+    evaluator = Evaluator(test["sources"], test["references"], test["lowercase"], test["tokenize"])
+    rows = [
+        _row(SOURCE, [scores(test["sources"])]),
+        _row(REFERENCE, [scores(test["references"][0])]),
+    ]
+    for each in cells:
+        cell = each.cell
+        row = _row(cell.row, [seed["test"] for seed in each.results])
+        row |= {"published": cell.published, "report": each.report}
+        if "pretrain" in each.results[0]:
+            row["pretrain"] = _summary([seed["pretrain"] for seed in each.results])
+        if each.tests[0]["sources"] == test["sources"]:  # or else no test can pair them
+            row["significance"] = against(cell.baseline or SOURCE, outputs[cell.row])
+        rows.append(row)
+        if each.ensemble:
+            rows.append(
+                _row(f"{cell.row}, ensemble of {len(each.results)}", [scores(each.ensemble)])
+            )
+            rows[-1] |= {
+                "published": published_ensemble,
+                "significance": against(cell.row, each.ensemble),
+            }
+    return rows
+
+
+def _row(name: str, seeds: list[dict[str, Any]]) -> Row:
+    return {"name": name, "seeds": len(seeds), "test": _summary(seeds)}
+
+
+def _summary(seeds: list[dict[str, Any]]) -> dict[str, Any]:
+    values = {name: [seed[name] for seed in seeds] for name in HEADINGS}
+    return {
+        name: {"mean": fmean(each), "deviation": stdev(each) if len(each) > 1 else None}
+        for name, each in values.items()
+    }
+
+
+def text_rows(rows: list[Row], metric: str) -> list[list[str]]:
+    """A heading and the cells of each row, without the columns that would be empty."""
+    heading = [
+        "",
+        "before fine-tuning",
+        HEADINGS[metric],
+        HEADINGS["bleu_io"],
+        "tested against",
+        "paper",
+    ]
+    cells = [
+        [
+            row["name"],
+            _number(row["pretrain"][metric]) if "pretrain" in row else "",
+            _number(row["test"][metric]) + _mark(row.get("significance")),
+            _number(row["test"]["bleu_io"]),
+            row.get("significance", {}).get("baseline", ""),
+            f"{row['published']:.2f}" if row.get("published") else "",
+        ]
+        for row in rows
+    ]
+    used = [any(column) for column in zip(*cells, strict=True)]
+    return [[cell for cell, use in zip(row, used, strict=True) if use] for row in [heading, *cells]]
+
+
+LEGEND = (
+    "Test scores: the mean over seeds, ± their deviation. ↑ and ↓ mark a higher or lower score "
+    "than the row tested against, at p < 0.05 by paired bootstrap on the first seed."
+)
+
+
+def markdown(table: dict[str, Any]) -> str:
+    def line(cells: list[str]) -> str:
+        return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
+
+    parts = [f"# {table['title']}"]
+    for name, rows in table["columns"].items():
+        heading, *body = text_rows(rows, table["metric"])
+        rule = "|---" + "|--:" * (len(heading) - 1) + "|"
+        parts += [f"## {name}"] if name else []
+        parts.append("\n".join([line(heading), rule, *map(line, body)]))
+    return "\n\n".join([*parts, LEGEND]) + "\n"
+
+
+def _number(score: dict[str, Any]) -> str:
+    deviation = "" if score["deviation"] is None else f" ± {score['deviation']:.2f}"
+    return f"{score['mean']:.2f}{deviation}"
+
+
+def _mark(test: dict[str, Any] | None) -> str:
+    if not test or test["p_value"] >= 0.05:
+        return ""
+    return " ↑" if test["gain"] > 0 else " ↓"
