@@ -13,8 +13,9 @@ from pathlib import Path
 from sfst_quality import TASKS, Task, train_and_tune
 
 from stylejax.data.lines import read_lines
-from stylejax.sfst import SfstSettings, corpus_statistics
 from stylejax.sfst.parse import run_udpipe
+from stylejax.sfst.settings import SfstSettings
+from stylejax.sfst.statistics import corpus_statistics
 
 
 def parsed(data: Path, parses: Path, corpus: str, language: str) -> str:

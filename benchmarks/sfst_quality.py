@@ -11,7 +11,10 @@ from pathlib import Path
 
 from stylejax.data.lines import read_lines
 from stylejax.evaluation.metrics import scorer
-from stylejax.sfst import SfstSettings, Transducer, train_transducer, tune
+from stylejax.sfst.model import Transducer
+from stylejax.sfst.settings import SfstSettings
+from stylejax.sfst.train import train_transducer
+from stylejax.sfst.tune import tune
 
 Split = tuple[list[str], list[list[str]]]  # sources, and one or more streams of references
 

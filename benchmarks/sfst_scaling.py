@@ -11,7 +11,8 @@ from pathlib import Path
 
 from sfst_quality import TASKS
 
-from stylejax.sfst import SfstSettings, train_transducer
+from stylejax.sfst.settings import SfstSettings
+from stylejax.sfst.train import train_transducer
 
 
 def measure(data: Path, pairs: int) -> tuple[float, float]:

@@ -13,8 +13,8 @@ import numpy as np
 import pynini
 from sfst_quality import TASKS, Task, train_and_tune
 
-from stylejax.sfst import SfstSettings, Transducer
-from stylejax.sfst.model import Input
+from stylejax.sfst.model import Input, Transducer
+from stylejax.sfst.settings import SfstSettings
 from stylejax.sfst.smooth import NO_STATE
 from stylejax.sfst.viterbi import Shape, best_paths
 

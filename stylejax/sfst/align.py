@@ -21,7 +21,7 @@ _IBM4_BUDGET = 1e8  # it aligns better but takes cubic time; this is about half 
 _EFLOMAL_EPOCHS = (8, 8, 16)  # of its lexical, jump and fertility models
 
 Examples = Sequence[tuple[list[str], list[str]]]
-LocalLinks = Sequence[tuple[int, int]]
+LocalLinks = Sequence[Sequence[int]]
 
 
 def same_language(sources: Sequence[str], targets: Sequence[str], tokenize: str) -> bool:

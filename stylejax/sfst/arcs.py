@@ -31,7 +31,7 @@ class ArcTable(NamedTuple):
 class Arcs(NamedTuple):
     """Candidates; the cost is infinite where there is none."""
 
-    index: Int[Array, "candidates *batch"]
+    arc: Int[Array, "candidates *batch"]
     cost: Float[Array, "candidates *batch"]
 
 
@@ -132,7 +132,7 @@ def _backoff_chains(automaton: Automaton) -> tuple[np.ndarray, np.ndarray, np.nd
     cost = np.zeros(len(state), np.float32)
     root_cost = np.full(len(state), np.inf, np.float32)
     states: list[np.ndarray] = []
-    costs = []
+    costs: list[np.ndarray] = []
     while True:
         root_cost[state == ROOT] = cost[state == ROOT]
         above = state > ROOT

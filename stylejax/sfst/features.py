@@ -8,13 +8,13 @@ from stylejax.sfst.label import Segments
 
 # Costs in nats, before tuning: (between languages, within one).
 _DEFAULT_WEIGHTS = {
-    "output_words": (-1.0, -0.5),  # negative: the word bonus
-    "changed_words": (0.0, 0.5),  # the identity prior
-    "deletions": (0.0, 0.0),
-    "target_given_source": (0.3, 0.1),
-    "source_given_target": (0.3, 0.1),
-    "segments": (0.0, 0.0),
-    "seen_once": (0.0, 0.0),
+    "output_words": (-0.9, -0.7),  # negative: the word bonus
+    "changed_words": (0.0, 0.3),  # the identity prior
+    "deletions": (-0.3, 0.3),
+    "target_given_source": (0.2, 0.25),
+    "source_given_target": (0.3, 0.3),
+    "segments": (-0.4, 0.0),
+    "seen_once": (0.8, 1.8),
 }
 FEATURES = tuple(_DEFAULT_WEIGHTS)
 

@@ -4,7 +4,6 @@ A segment is the smallest run of source tokens whose translation is a run of the
 token carries that output; the tokens before it are pending and write nothing.
 """
 
-import os
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -44,15 +43,6 @@ class Segments:
         """Isolated segments of one source word each."""
         every = np.ones(len(source), bool)
         return cls(source, every, target, owner, np.stack([owner, np.arange(len(owner))]), every)
-
-    def isolate(self, chosen: Bool[np.ndarray, " segments"]) -> "Segments":
-        """Some of the segments, out of their sentences."""
-        read, written = chosen[self.segment], chosen[self.owner]
-        left, right = self.links[:, read[self.links[0]]]
-        links = np.stack([np.cumsum(read)[left], np.cumsum(written)[right]]) - 1
-        owner = np.cumsum(chosen)[self.owner[written]] - 1
-        source, opens, target = self.source[read], self.opens[read], self.target[written]
-        return Segments(source, opens, target, owner, links, chosen[chosen])
 
     @cached_property
     def segment(self) -> Int[np.ndarray, " tokens"]:
@@ -97,7 +87,7 @@ def in_phrases(
     source_opens: Bool[np.ndarray, " tokens"],
     target_opens: Bool[np.ndarray, " target_tokens"],
 ) -> Segments:
-    """Joins segments until none splits a phrase, and keeps the parts for unseen phrases."""
+    """Each pair twice: in segments that split no phrase, and in words, for unseen phrases."""
     stays = source_opens[words.opens] & target_opens[words.output_bounds[:-1]]
     joined = replace(
         words,
@@ -105,9 +95,7 @@ def in_phrases(
         owner=np.cumsum(stays)[words.owner] - 1,
         isolated=words.isolated[stays],
     )
-    if os.environ.get("BOTH"):
-        return joined + words
-    return joined + words.isolate(~(stays & np.append(stays[1:], True)))
+    return joined + words
 
 
 def segment_openings(links: Links, tokens: int) -> Bool[np.ndarray, " tokens"]:

@@ -18,8 +18,8 @@ from stylejax.runtime.arrays import load_arrays, save_arrays
 from stylejax.sfst.arcs import ArcTable, arc_table, scramble
 from stylejax.sfst.corpus import Corpus, run_offsets
 from stylejax.sfst.features import FEATURES
-from stylejax.sfst.reorder import new_order
-from stylejax.sfst.settings import SfstSettings
+from stylejax.sfst.reorder import NO_REORDERING, new_order
+from stylejax.sfst.settings import WIDEST_BEAM, SfstSettings
 from stylejax.sfst.smooth import Automaton
 from stylejax.sfst.tokens import COPY, END, RESPELLED, Tokenizer
 from stylejax.sfst.unknown import respell, word_class
@@ -72,8 +72,10 @@ class Transducer:
         seed: int = 0,
     ) -> list[list[Hypothesis]]:
         """For each sentence, up to `nbest` distinct (text, score per source token), best first."""
-        if not strength > 0 or nbest < 1 or (beam is not None and beam < 1):
-            raise UserError("The strength must be above 0, and beam and nbest at least 1.")
+        if not 0 < strength < math.inf or nbest < 1:
+            raise UserError("The strength must be above 0, and nbest at least 1.")
+        if beam is not None and not 1 <= beam <= WIDEST_BEAM:
+            raise UserError(f"A transducer's beam must be from 1 to {WIDEST_BEAM}, not {beam}.")
         weights = dict(self.weights)
         weights["changed_words"] -= _STRENGTH_NATS * math.log(strength)
         table = self.table if strength == 1 else self.reweighted_table(weights)
@@ -83,14 +85,16 @@ class Transducer:
             block = self.encode(sentences[start : start + _BLOCK])
             found = self.search(block, table, shape, temperature, seed)
             if nbest > 1:
-                wide = Shape(max(shape.beam, 4 * nbest), True, shape.sample)
+                wide = shape._replace(
+                    beam=min(shape.beam + 4 * nbest, WIDEST_BEAM), alternatives=True
+                )
                 others = self.search(block, table, wide, temperature, seed)
                 found = [_ranked(f[0], o)[:nbest] for f, o in zip(found, others, strict=True)]
             results += found
         return results
 
     def encode(self, sentences: Sequence[str]) -> Input:
-        tokens = Corpus.of(map(self.tokenizer.split, sentences))
+        tokens = Corpus.of(self.tokenizer.split_all(sentences))
         tokens = tokens.permuted(new_order(tokens, self.reordering))
         index = self._word_index
         ids = [index[t if t in index else word_class(t, self.endings)] for t in tokens.vocabulary]
@@ -174,7 +178,7 @@ class Transducer:
             values = json.loads((folder / "transducer.json").read_text())
             values["settings"] = SfstSettings(**values["settings"])
             arrays = load_arrays(folder / "arrays")
-            values["reordering"] = arrays.get("reordering", np.zeros(0, np.float32))
+            values["reordering"] = arrays.get("reordering", NO_REORDERING)
             return cls(**values, **{name: kind(**arrays[name]) for name, kind in _ARRAYS.items()})
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise UserError(

@@ -10,7 +10,9 @@ from stylejax.data.words import words
 from stylejax.errors import UserError
 
 # Small networks and few passes: minutes on one core, and good enough to find phrases.
-_TAGGER_OPTIONS = "models=1;iterations=3;use_lemma=0;provide_lemma=0;use_xpostag=0;provide_xpostag=0;use_feats=0;provide_feats=0"
+_TAGGER_OPTIONS = "models=1;iterations=3;" + ";".join(
+    f"use_{column}=0;provide_{column}=0" for column in ("lemma", "xpostag", "feats")
+)
 _PARSER_OPTIONS = "iterations=5;hidden_layer=100;embedding_feats=0;structured_interval=0"
 
 

@@ -5,7 +5,6 @@ binary tree of straight and inverted spans that agrees best with those scores, s
 any distance. Within a group, sentences have one length and lie along the last axis.
 """
 
-import os
 import zlib
 from collections.abc import Iterator, Sequence
 
@@ -16,25 +15,25 @@ from stylejax.sfst.arcs import scramble
 from stylejax.sfst.corpus import Corpus, Links, run_offsets
 from stylejax.sfst.tokens import bare
 
-E = os.environ.get
-
 _BITS = 20  # of a feature's hash
 _WINDOW = 48  # tokens; a longer sentence is reordered piece by piece
-_PAIRS_AT_ONCE = 1 << 16
-_EPOCHS, _RATE = int(E("EP", 3)), float(E("RATE", 0.1))
+_SEARCH_PAIRS, _TRAINING_PAIRS = 1 << 16, 1 << 12  # pairs of tokens in a group
+_EPOCHS, _RATE = 3, 0.1
 _LEAST_GAIN = 0.1  # share of held-out crossings that the model has to undo
 
 # What a feature sees of the left token and of the right one: its word (w) or ending (e), and the
 # ending of the token before (<) or after (>) it. The word after it is n, the word before it p.
 _TEMPLATES = (
     ("w", "w"), ("w", "e"), ("e", "w"), ("e<", "e"), ("e>", "e"), ("e", "e<"), ("e", "e>"),
-    ("e<", "e>"), ("e>", "e<"), ("pwn", ""), ("", "pwn"), ("pw", ""), ("", "wn"), ("wn", ""), ("", "pw"),
+    ("e<", "e>"), ("e>", "e<"), ("pwn", ""), ("", "pwn"),
+    ("pw", ""), ("", "wn"), ("wn", ""), ("", "pw"),
 )  # fmt: skip
 # These also see how far apart the tokens are and whether punctuation lies between them.
 _GAP_TEMPLATES = (("w", ""), ("", "w"), ("e", "e"), ("<", "<"), (">", ">"))
 
 Weights = Float[np.ndarray, " features"]
 Group = Int[np.ndarray, "length sentences"]  # positions in the corpus
+NO_REORDERING: Weights = np.zeros(0, np.float32)
 
 
 class _Features:
@@ -72,13 +71,13 @@ def learn_reordering(source: Corpus, links: Links) -> tuple[Weights, float]:
     held_out = source.sentence % 10 == 9
     weights = np.zeros(1 << _BITS, np.float32)
     squares = np.ones_like(weights)
-    _fit(weights, squares, features, goal, list(_groups(source, ~held_out, 1 << 12)))
-    groups = list(_groups(source, held_out, 1 << 12))
+    _fit(weights, squares, features, goal, list(_groups(source, ~held_out, _TRAINING_PAIRS)))
+    groups = list(_groups(source, held_out, _TRAINING_PAIRS))
     before = sum(_swaps(goal[group]).sum() for group in groups)
     after = sum(_swaps(goal[_reordered(group, features, weights)]).sum() for group in groups)
     gain = float((before - after) / max(before, 1))
     if gain < _LEAST_GAIN:
-        return weights[:0], gain
+        return NO_REORDERING, gain
     _fit(weights, squares, features, goal, groups)
     return weights, gain
 
@@ -88,7 +87,7 @@ def new_order(source: Corpus, weights: Weights) -> Int[np.ndarray, " tokens"]:
     order = np.arange(len(source.ids))
     if len(weights):
         features = _Features(source)
-        for group in _groups(source, np.ones(len(order), bool), _PAIRS_AT_ONCE):
+        for group in _groups(source, np.ones(len(order), bool), _SEARCH_PAIRS):
             order[group] = _reordered(group, features, weights)
     return order
 

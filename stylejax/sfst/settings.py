@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from stylejax.errors import UserError
 
 _CHOICES = {"aligner": ("auto", "eflomal", "ibm4"), "unit": ("word", "phrase")}
+WIDEST_BEAM = 128  # the search takes time cubic in the beam
 _MINIMA = {"order": 1, "longest_segment": 1, "phrase_threshold": 1, "beam": 1}
 
 
@@ -16,7 +17,7 @@ class SfstSettings:
     longest_segment: int = 6  # source words that crossing links may bind together
     reorder: bool = True  # learn a source pre-ordering; kept only where it helps held-out pairs
     unit: str = "word"
-    phrase_threshold: int = 10  # occurrences that make a group of words a phrase
+    phrase_threshold: int = 3  # occurrences that make a group of words a phrase
     source_conllu: str = ""  # the parses of the training sentences
     target_conllu: str = ""
     source_parser: str = ""  # or a UDPipe model, or a .conllu treebank to train one on
@@ -31,6 +32,8 @@ class SfstSettings:
         for name, minimum in _MINIMA.items():
             if (value := getattr(self, name)) < minimum:
                 raise UserError(f"sfst.{name} is {value}; it must be at least {minimum}.")
+        if self.beam > WIDEST_BEAM:
+            raise UserError(f"sfst.beam is {self.beam}; it must be at most {WIDEST_BEAM}.")
         if not self.threshold > 0:
             raise UserError(f"sfst.threshold is {self.threshold}; it must be above 0.")
         parses = (self.source_conllu, self.target_conllu, self.source_parser, self.target_parser)

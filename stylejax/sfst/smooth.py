@@ -40,7 +40,10 @@ class _Level(NamedTuple):
     history: int  # segments that a context reaches back
 
 
-def smooth(segments: Segments, order: int, by_last_output: bool = False) -> Automaton:
+def smooth(
+    segments: Segments, order: int, by_last_output: bool = False, discount_scale: float = 1.0
+) -> Automaton:
+    """`by_last_output` adds a back-off level that remembers only the last word written."""
     levels = list(_levels(segments, order, by_last_output))
     sizes = [level.context.max() + 1 for level in levels]
     offsets = np.cumsum([0, *sizes])
@@ -65,7 +68,7 @@ def smooth(segments: Segments, order: int, by_last_output: bool = False) -> Auto
             counted = arcs[k][arcs[k] >= 0]
         counts, context = np.bincount(counted), level.context[example]
         totals = np.bincount(context, counts)
-        discounts = _discounts(counts)
+        discounts = _discounts(counts, discount_scale)
         spare = np.bincount(context, discounts) / totals
         if k == 0:
             lower = 1 / np.bincount(context)[context]
@@ -75,11 +78,7 @@ def smooth(segments: Segments, order: int, by_last_output: bool = False) -> Auto
             backoff_cost[offsets[k] : offsets[k + 1]] = -np.log(spare)
         probability = (counts - discounts) / totals[context] + spare[context] * lower
 
-        following = (example + 1) % len(segments.source)
-        reach = sum(other.history <= level.history + 1 for other in levels)
-        after_segment = states[:reach, following].max(axis=0)
-        successor = np.where(segments.closes[example], after_segment, states[k, following])
-        successor[segments.closes[example] & segments.isolated[segments.segment[example]]] = ROOT
+        successor = _successors(segments, levels, states, k, example)
         successor[segments.source[example] == 0] = initial
         columns.append(
             (states[k, example], segments.symbols[example], successor, -np.log(probability))
@@ -96,6 +95,21 @@ def smooth(segments: Segments, order: int, by_last_output: bool = False) -> Auto
         backoff_state.astype(np.int32),
         backoff_cost.astype(np.float32),
     )
+
+
+def _successors(
+    segments: Segments,
+    levels: list[_Level],
+    states: Int[np.ndarray, "levels tokens"],
+    k: int,
+    tokens: Int[np.ndarray, " arcs"],
+) -> Int[np.ndarray, " arcs"]:
+    """Where reading a token at level k leads: closing a segment makes the history one longer."""
+    following = (tokens + 1) % len(segments.source)
+    reach = sum(level.history <= levels[k].history + 1 for level in levels)
+    longest = states[:reach, following].max(axis=0)
+    closed = np.where(segments.isolated[segments.segment[tokens]], ROOT, longest)
+    return np.where(segments.closes[tokens], closed, states[k, following])
 
 
 def _levels(segments: Segments, order: int, by_last_output: bool) -> Iterator[_Level]:
@@ -131,9 +145,9 @@ def _arc_ids(
     return ids
 
 
-def _discounts(counts: Int[np.ndarray, " arcs"]) -> Float[np.ndarray, " arcs"]:
+def _discounts(counts: Int[np.ndarray, " arcs"], scale: float) -> Float[np.ndarray, " arcs"]:
     """Chen and Goodman's estimates for counts of 1, 2 and more, kept sane on tiny corpora."""
     n = np.bincount(np.minimum(counts, 5), minlength=6)[1:5] + 1.0
     size = np.arange(1, 4)
     estimates = size - (size + 1) * n[0] / (n[0] + 2 * n[1]) * n[1:] / n[:-1]
-    return np.clip(estimates, 0.1 * size, 0.95 * size)[np.minimum(counts, 3) - 1]
+    return np.clip(estimates * scale, 0.1 * size, 0.95 * size)[np.minimum(counts, 3) - 1]

@@ -11,6 +11,7 @@ from functools import lru_cache
 from itertools import chain
 
 from stylejax.data.words import spaced_words, words
+from stylejax.errors import UserError
 
 # Lone surrogates: no decoded text contains one, so nothing needs an escape.
 GLUE = "\ud800"  # no space on this side of the token
@@ -20,6 +21,7 @@ UNKNOWN = "\ud803"  # starts the name of a class of unknown words
 COPY = "\ud804"  # in an output: the unknown word that was just read
 RESPELLED = "\ud805"  # the same with the ending that the pairs suggest
 
+_MARK = re.compile(f"[{GLUE}-{RESPELLED}]")
 _AFTER_CAPITAL = re.compile(rf"{CAPITAL} ([^\w{END}]*)(\w?)")
 
 
@@ -35,6 +37,13 @@ class Tokenizer:
         counts = Counter(word for line in lines for word in words(line, tokenize)[1:])
         common = (w for w, n in counts.items() if w[0].islower() and n >= counts[_capitalize(w)])
         return cls(tokenize, common)
+
+    def split_all(self, lines: Sequence[str]) -> Iterable[list[str]]:
+        if _MARK.search("".join(lines)):
+            raise UserError(
+                "The text holds a lone surrogate, which is not valid Unicode. Remove it."
+            )
+        return map(self.split, lines)
 
     def split(self, line: str) -> list[str]:
         if self.tokenize == "char":

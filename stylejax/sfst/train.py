@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from jaxtyping import Bool
 
 from stylejax.errors import UserError
 from stylejax.sfst import unknown
@@ -14,74 +15,63 @@ from stylejax.sfst.label import Segments, in_phrases, label, word_fallbacks
 from stylejax.sfst.model import Symbols, Transducer
 from stylejax.sfst.parse import parses_of
 from stylejax.sfst.phrases import find_phrases, inventory
-from stylejax.sfst.reorder import learn_reordering, new_order
+from stylejax.sfst.reorder import NO_REORDERING, learn_reordering, new_order
 from stylejax.sfst.settings import SfstSettings
 from stylejax.sfst.smooth import smooth
 from stylejax.sfst.tokens import COPY, RESPELLED, Tokenizer
+
+# A rewrite's rare contexts predict little, so it pays to back off sooner than the estimates say.
+_MONOLINGUAL_DISCOUNT_SCALE = 1.3
 
 
 def train_transducer(
     sources: Sequence[str], targets: Sequence[str], tokenize: str, settings: SfstSettings
 ) -> Transducer:
-    if not sources or len(sources) != len(targets):
-        raise UserError(
-            f"A transducer needs pairs, but got {len(sources)} sources and {len(targets)} targets."
-        )
-    if not all(map(str.strip, [*sources, *targets])):
-        raise UserError("A training pair has an empty side. Leave such pairs out.")
-    sources, targets = ([line.strip() for line in side] for side in (sources, targets))
+    sources, targets = _checked(sources, targets)
     monolingual = same_language(sources, targets, tokenize)
     if monolingual:
-        tokenizers = [Tokenizer.learn([*sources, *targets], tokenize)] * 2
+        reader = writer = Tokenizer.learn([*sources, *targets], tokenize)
     else:
-        tokenizers = [Tokenizer.learn(side, tokenize) for side in (sources, targets)]
-    source = Corpus.of(map(tokenizers[0].split, sources))
+        reader, writer = Tokenizer.learn(sources, tokenize), Tokenizer.learn(targets, tokenize)
+    source = Corpus.of(reader.split_all(sources))
     # The target's vocabulary extends the source's, so a copied word has the same id on both sides.
     reserved = [*source.vocabulary, *unknown.CLASSES, COPY, RESPELLED]
-    target = Corpus.of(map(tokenizers[1].split, targets), reserved)
+    target = Corpus.of(writer.split_all(targets), reserved)
     vocabulary = target.vocabulary
 
+    phrase_opens = _phrase_openings((sources, targets), (source, target), tokenize, settings)
     if settings.alignments:
         pairs = list(zip(sources, targets, strict=True))
         links = read_pharaoh(Path(settings.alignments), pairs, source, target)
     else:
         links = align(source, target, settings.aligner, monolingual)
 
-    reordering, gain = np.zeros(0, np.float32), 0.0
+    reordering, crossings_undone = NO_REORDERING, 0.0
     if settings.reorder and not monolingual:
-        reordering, gain = learn_reordering(source, links)
+        reordering, crossings_undone = learn_reordering(source, links)
     order = new_order(source, reordering)
     links = np.stack([np.argsort(order)[links[0]], links[1]])
 
     segments = label(source.permuted(order), target, links, settings.longest_segment)
     phrases: list[list[list[str]]] = [[], []]
-    if settings.unit == "phrase":
-        source_parses = parses_of(sources, tokenize, settings.source_conllu, settings.source_parser)
-        target_parses = parses_of(targets, tokenize, settings.target_conllu, settings.target_parser)
-        source_opens = find_phrases(source, source_parses, settings.phrase_threshold)
-        target_opens = find_phrases(target, target_parses, settings.phrase_threshold)
-        phrases = [inventory(source, source_opens), inventory(target, target_opens)]
-        reordered_opens = np.diff(np.cumsum(source_opens)[order], prepend=0) != 0
-        segments = in_phrases(segments, reordered_opens, target_opens)
+    if phrase_opens:
+        phrases = list(map(inventory, (source, target), phrase_opens))
+        reordered_opens = np.diff(np.cumsum(phrase_opens[0])[order], prepend=0) != 0
+        segments = in_phrases(segments, reordered_opens, phrase_opens[1])
     endings = unknown.learn_endings(unknown.word_pairs(segments, vocabulary)) if monolingual else {}
     segments = unknown.with_classes(segments, vocabulary, endings)
     segments += word_fallbacks(segments, links)
     segments += unknown.copy_fallbacks(segments, vocabulary, monolingual)
-    automaton = smooth(segments, settings.order, by_last_output=not monolingual)
 
+    if monolingual:
+        automaton = smooth(segments, settings.order, discount_scale=_MONOLINGUAL_DISCOUNT_SCALE)
+    else:
+        automaton = smooth(segments, settings.order, by_last_output=True)
     words, outputs, symbols = _alphabets(segments, vocabulary)
-    statistics = {
-        "states": len(automaton.backoff_state),
-        "arcs": len(automaton.arc_state),
-        "input_words": len(words),
-        "extended_symbols": len(outputs),
-        "monolingual": monolingual,
-        "reordering": gain,
-    }
     return Transducer(
         settings=settings,
         tokenize=tokenize,
-        common_words=sorted(tokenizers[0].common_words),
+        common_words=sorted(reader.common_words),
         endings=endings,
         words=words,
         outputs=outputs,
@@ -90,8 +80,45 @@ def train_transducer(
         phrases=phrases,
         reordering=reordering,
         weights=default_weights(monolingual),
-        statistics=statistics,
+        statistics={
+            "states": len(automaton.backoff_state),
+            "arcs": len(automaton.arc_state),
+            "input_words": len(words),
+            "extended_symbols": len(outputs),
+            "source_phrases": len(phrases[0]),
+            "target_phrases": len(phrases[1]),
+            "monolingual": monolingual,
+            "reorders": len(reordering) > 0,
+            "crossings_undone": crossings_undone,
+        },
     )
+
+
+def _checked(sources: Sequence[str], targets: Sequence[str]) -> tuple[list[str], list[str]]:
+    if not sources or len(sources) != len(targets):
+        raise UserError(
+            f"A transducer needs pairs, but got {len(sources)} sources and {len(targets)} targets."
+        )
+    sources, targets = ([line.strip() for line in side] for side in (sources, targets))
+    if not all(sources + targets):
+        raise UserError("A training pair has an empty side. Leave such pairs out.")
+    return sources, targets
+
+
+def _phrase_openings(
+    lines: Sequence[Sequence[str]], sides: Sequence[Corpus], tokenize: str, settings: SfstSettings
+) -> list[Bool[np.ndarray, " tokens"]]:
+    """For each language on its own, which tokens open a phrase. Nothing if the unit is the word."""
+    if settings.unit == "word":
+        return []
+    files = (
+        (settings.source_conllu, settings.source_parser),
+        (settings.target_conllu, settings.target_parser),
+    )
+    return [
+        find_phrases(side, parses_of(text, tokenize, *paths), settings.phrase_threshold)
+        for text, side, paths in zip(lines, sides, files, strict=True)
+    ]
 
 
 def _alphabets(

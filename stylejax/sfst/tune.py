@@ -1,6 +1,5 @@
 """Fits the feature weights to a dev score."""
 
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -11,7 +10,7 @@ from stylejax.sfst.model import Transducer
 from stylejax.sfst.viterbi import Shape
 
 _ROUNDS = (1.0, 0.7, 0.5)  # the reach of each round's trials
-_TRIALS = int(os.environ.get("TRIALS", 16))
+_TRIALS = 16
 _STEP = {
     "target_given_source": 0.2,
     "source_given_target": 0.2,

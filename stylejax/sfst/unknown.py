@@ -6,18 +6,17 @@ Rare training words stand in for them, so the n-gram learns what happens around 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from os.path import commonprefix
 
 import numpy as np
+from rapidfuzz.distance import Prefix
 
 from stylejax.sfst.label import Segments
 from stylejax.sfst.tokens import COPY, RESPELLED, UNKNOWN
 
 CLASSES = tuple(UNKNOWN + name for name in ("word", "name", "number", "sign", "respelled"))
-import os
 
-_RARE = int(os.environ.get("RARE", 2))  # occurrences
-_LEAD = int(os.environ.get("LEAD", 2))  # distinct words
+_RARE = 2  # occurrences
+_LEAD = 2  # distinct words
 _LONGEST_ENDING, _SHORTEST_STEM = 5, 2
 
 Endings = Mapping[str, str]
@@ -27,16 +26,16 @@ def learn_endings(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
     """Maps an ending to what most words with that ending turn it into, such as -eth to -s."""
     votes: dict[str, Counter[str | None]] = defaultdict(Counter)
     for word, output in sorted(set(pairs)):
-        shared = len(commonprefix([word, output]))
+        shared = Prefix.similarity(word, output)
         for cut in _cuts(word) if shared >= _SHORTEST_STEM else ():
             votes[word[cut:]][output[cut:] if cut <= shared else None] += 1
     endings: dict[str, str] = {}
     for ending in sorted(votes, key=len):
-        ((output, count),) = votes[ending].most_common(1)
+        ((change, count),) = votes[ending].most_common(1)
         inherited = respell("xx" + ending, endings)[2:]
         # An ending needs a clear lead over what its shorter endings already say.
-        if output is not None and count >= votes[ending][inherited] + _LEAD:
-            endings[ending] = output
+        if change is not None and count >= votes[ending][inherited] + _LEAD:
+            endings[ending] = change
     return endings
 
 

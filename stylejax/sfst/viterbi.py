@@ -4,7 +4,6 @@ Sentences follow each other along parallel lanes, and the beam restarts after ea
 So there is almost no padding, and one compiled shape serves every length and batch size.
 """
 
-import os
 from functools import partial
 from typing import NamedTuple
 
@@ -17,6 +16,7 @@ from jaxtyping import Array, Bool, Float, Int, UInt32
 from stylejax.sfst.arcs import Arcs, ArcTable, arcs_above_root, arcs_at_root, scramble
 
 _LANES, _STEPS = 64, 32
+_LEAST_WIDTH = 4  # arcs tried at each back-off level; wide beams try more
 
 
 class Shape(NamedTuple):
@@ -61,7 +61,7 @@ def best_paths(
     if noise is not None:
         grids[1, step, lane] = noise.view(np.int32)
 
-    beam, chunks = jax.device_put(_start(np.asarray(table.initial), shape.beam)), []
+    beam, chunks = _start(table.initial, shape.beam), []
     for chunk in np.split(grids, grids.shape[1] // _STEPS, axis=1):
         beam, pointers = _advance(table, beam, chunk, threshold, temperature, shape)
         chunks.append(pointers)
@@ -88,10 +88,10 @@ def _lay_out(lengths: Int[np.ndarray, " sentences"]) -> tuple[np.ndarray, np.nda
     return np.arange(lengths.sum()) - np.repeat(lane_start, lengths), np.repeat(lane, lengths)
 
 
-def _start(initial: Int[Array | np.ndarray, ""], size: int) -> _Beam:
+def _start(initial: Int[Array, ""], size: int) -> _Beam:
     zeros = np.zeros((size, _LANES), np.int32)
     cost = np.where(np.arange(size)[:, None] == zeros, 0, np.inf).astype(np.float32)
-    return _Beam(initial + zeros, cost, zeros.astype(np.uint32))
+    return _Beam(initial + zeros, *jax.device_put((cost, zeros.astype(np.uint32))))
 
 
 @partial(jax.jit, static_argnames="shape")
@@ -108,13 +108,13 @@ def _advance(
     def step(beam: _Beam, inputs: Int[Array, "2 lanes"]) -> tuple[_Beam, _Pointers]:
         word, noise = inputs
         parent, arcs = _expand(table, beam, word, shape)
-        cost, identity = _pick(beam.cost, parent) + arcs.cost, table.next_state[arcs.index]
+        cost, identity = _pick(beam.cost, parent) + arcs.cost, table.next_state[arcs.arc]
         if shape.sample:
-            cost -= temperature * _gumbel(scramble(noise, table.symbol[arcs.index]))
+            cost -= temperature * _gumbel(scramble(noise, table.symbol[arcs.arc]))
         if shape.alternatives:
-            identity = scramble(_pick(beam.written, parent), table.symbol[arcs.index])
-            identity = scramble(identity, table.next_state[arcs.index])
-        chosen, cost = _prune(cost, identity, table.closes[arcs.index], shape.beam)
+            identity = scramble(_pick(beam.written, parent), table.symbol[arcs.arc])
+            identity = scramble(identity, table.next_state[arcs.arc])
+        chosen, cost = _prune(cost, identity, table.closes[arcs.arc], shape.beam)
         cost = jnp.where(cost <= cost[0] + threshold, cost, jnp.inf)
         parent, arc, arc_cost = (_pick(column, chosen) for column in (parent, *arcs))
         written = scramble(_pick(beam.written, parent), table.symbol[arc])
@@ -131,15 +131,14 @@ def _expand(
 ) -> tuple[Int[Array, "candidates lanes"], Arcs]:
     """The parent and arc of each way to read the word."""
     everyone = lax.broadcasted_iota(np.int32, beam.state.shape, 0)
-    width = 4 if shape.alternatives else max(2, shape.beam // 2)
-    width = int(os.environ.get("WIDTH", width))
+    width = _LEAST_WIDTH if shape.alternatives else max(_LEAST_WIDTH, shape.beam // 4)
     # Of the hypotheses that back off all the way, only the best can be on the best path.
     _, best = _argmin(beam.cost + table.root_cost[beam.state])
     at_root = everyone if shape.alternatives else best
     above = arcs_above_root(table, beam.state, word, width)
     root = arcs_at_root(table, _pick(beam.state, at_root), word, 2 * width)
     parents = [
-        rows.repeat(len(arcs.index) // len(rows), axis=0)
+        rows.repeat(len(arcs.arc) // len(rows), axis=0)
         for rows, arcs in ((everyone, above), (at_root, root))
     ]
     return jnp.vstack(parents), Arcs(*map(jnp.vstack, zip(above, root, strict=True)))

@@ -2,7 +2,8 @@ import random
 
 import pytest
 
-from stylejax.sfst import SfstSettings, train_transducer
+from stylejax.sfst.settings import SfstSettings
+from stylejax.sfst.train import train_transducer
 
 _VERBS = ["walk", "sing", "look", "work", "speak", "call", "turn", "wait", "seek", "think"]
 _NOUNS = ["river", "tower", "field", "gate", "hill"]

@@ -5,7 +5,11 @@ import numpy as np
 import pytest
 
 from stylejax.errors import UserError
-from stylejax.sfst import SfstSettings, Transducer, train_transducer, tune, viterbi
+from stylejax.sfst import viterbi
+from stylejax.sfst.model import Transducer
+from stylejax.sfst.settings import SfstSettings
+from stylejax.sfst.train import train_transducer
+from stylejax.sfst.tune import tune
 
 SENTENCES = ["a b c", "e", "d d a b e c a", "b z a"]
 

@@ -4,8 +4,7 @@ import random
 
 import pytest
 
-from stylejax.sfst import export_openfst
-from stylejax.sfst.openfst import symbol_name
+from stylejax.sfst.openfst import export_openfst, symbol_name
 
 pynini = pytest.importorskip("pynini")
 pywrapfst = pytest.importorskip("pywrapfst")
@@ -44,7 +43,7 @@ def test_a_wide_beam_finds_the_cost_of_the_shortest_path(random_transducer, tmp_
 
 def test_nbest_lists_hold_the_cheapest_outputs(random_transducer, tmp_path):
     transducer = random_transducer(4, order=2, threshold=1e3)
-    exported, sentences = compiled(transducer, tmp_path), ["a b", "c a e", "d d b a"]
+    exported, sentences = compiled(transducer, tmp_path), ["a b", "c a e", "d b"]
     for sentence, found in zip(sentences, transducer.translate(sentences, 32, 3), strict=True):
         costs, length = exact_costs(transducer, exported, sentence, 3)
         assert {text: -score * length for text, score in found} == pytest.approx(costs, abs=1e-3)

@@ -1,10 +1,12 @@
 import pytest
 
 from stylejax.errors import UserError
-from stylejax.sfst import SfstSettings, Transducer, train_transducer
 from stylejax.sfst.corpus import Corpus
+from stylejax.sfst.model import Transducer
 from stylejax.sfst.parse import Parse, parses_of, read_conllu
 from stylejax.sfst.phrases import find_phrases, inventory
+from stylejax.sfst.settings import SfstSettings
+from stylejax.sfst.train import train_transducer
 
 VERBS = ["see", "like", "want", "find", "paint", "sell"]
 LINES = [f"{verb} the red car" for verb in VERBS] + ["see the old boat"]

@@ -4,8 +4,10 @@ import random
 import numpy as np
 import pytest
 
-from stylejax.sfst import SfstSettings, Transducer, train_transducer
+from stylejax.sfst.model import Transducer
 from stylejax.sfst.reorder import best_permutation
+from stylejax.sfst.settings import SfstSettings
+from stylejax.sfst.train import train_transducer
 
 
 def tree_orders(tokens):
