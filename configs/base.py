@@ -68,7 +68,9 @@ def get_config() -> ConfigDict:
         "real_pairs": 0,  # times that the real pairs join the synthetic ones in an epoch
         "dev_sentences": 300,  # raw sentences held out, whose perplexity selects
     }
-    config.finetune = _training()
+    config.finetune = _training() | {
+        "scratch_learning_rate": 0.0,  # if not 0, the rate for a model that was not pre-trained
+    }
     config.search = {
         "beam": 5,
         "length_penalty": 1.0,
@@ -93,6 +95,7 @@ def _training() -> dict[str, Any]:
         "warmup": 400,  # steps
         "schedule": "plateau",  # or linear, which falls to zero at the last step
         "evaluate_every": 200,  # steps; a checkpoint is saved too
+        "evaluate_epochs": 0.0,  # or this share of an epoch, if that is more, up to steps / 8
         "plateau_patience": 4,  # evaluations without gain before the rate falls
         "plateau_factor": 0.7,
         "patience": 12,  # evaluations without gain before training stops; 0 never stops

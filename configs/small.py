@@ -11,18 +11,18 @@ def get_config() -> ConfigDict:
     config.model.update(width=128, hidden=512, state=128, encoder_layers=2, decoder_layers=1)
     config.model.update(copy_head=True, copy_prior=True)
     config.pretrain.update(
-        steps=4000,
-        epochs=10,
+        steps=3500,
+        epochs=6,
         batch_tokens=1536,
         optimizer="muon",
-        learning_rate=3e-3,
+        learning_rate=8e-3,
         warmup=50,
         schedule="linear",
         evaluate_every=500,
         average=1,
         dropout=0.0,
         label_smoothing=0.0,
-        real_pairs=2,
+        real_pairs=3,
     )
     config.finetune.update(
         steps=2000,
@@ -30,13 +30,16 @@ def get_config() -> ConfigDict:
         shapes=2,
         optimizer="muon",
         learning_rate=1e-3,
+        scratch_learning_rate=5e-3,
         warmup=10,
         evaluate_every=25,
+        evaluate_epochs=0.5,
         plateau_patience=2,
         plateau_factor=0.5,
         patience=5,
         average=3,
-        dropout=0.2,
+        dropout=0.1,
+        label_smoothing=0.0,
     )
-    config.search.update(copy_bonus=1.0, fallback=True)
+    config.search.update(copy_bonus=0.5, fallback=True)
     return config

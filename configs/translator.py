@@ -20,6 +20,6 @@ def get_config(variant: Literal["small", "base"] = "small") -> ConfigDict:
     else:
         config.vocabulary.size = 4096
         config.model.update(width=128, hidden=512, encoder_layers=2, decoder_layers=2)
-        config.finetune.update(steps=6000, batch_tokens=2048, optimizer="muon", learning_rate=5e-3)
+        config.finetune.update(steps=4000, batch_tokens=2048, optimizer="muon", learning_rate=6e-3)
         config.finetune.update(warmup=100, schedule="linear", evaluate_every=500, average=2)
     return config

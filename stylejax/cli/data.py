@@ -23,8 +23,9 @@ def run(args: argparse.Namespace) -> None:
         return
     corpus, folder = CORPORA[args.name], args.out.expanduser() / args.name
     download(corpus, folder, args.mirror)
-    print(f"{_description(args.name)}\n\nIt is in {folder}. To train on it:")
-    print(f"  {_train_command(corpus, folder)}")
+    print(f"{_description(args.name)}\n\nIt is in {folder}.")
+    if "score" not in corpus.sides:
+        print(f"To train on it:\n  {_train_command(corpus, folder)}")
 
 
 def _description(name: str) -> str:

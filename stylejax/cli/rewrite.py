@@ -2,7 +2,6 @@
 
 import argparse
 import json
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import stylejax
@@ -10,7 +9,7 @@ from stylejax.cli.options import add_input_and_search, input_chunks, search_opti
 from stylejax.errors import UserError
 
 if TYPE_CHECKING:
-    from stylejax.rewriting.rewriter import Rewriter
+    from stylejax.rewriting.rewriter import Rewrite, Rewriter
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,8 +39,12 @@ def run(args: argparse.Namespace) -> None:
         for ranked in rewriter.candidates(lines, **options):
             # Always N lines, so that a reader can tell which input each belongs to.
             for rewrite in ranked + ranked[-1:] * (args.nbest - len(ranked)):
-                printed.append(json.dumps(asdict(rewrite)) if args.json else rewrite.output)
+                printed.append(_as_json(rewrite) if args.json else rewrite.output)
         print("\n".join(printed), flush=True)
+
+
+def _as_json(rewrite: "Rewrite") -> str:
+    return json.dumps(vars(rewrite), ensure_ascii=False)
 
 
 def _load(args: argparse.Namespace) -> "Rewriter":

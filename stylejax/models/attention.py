@@ -12,7 +12,7 @@ from jax import Array
 from jax.typing import DTypeLike
 from jaxtyping import Bool, Float, Int
 
-from stylejax.models.layers import Dense, Dropout
+from stylejax.models.layers import Dense, Dropout, layer_norm
 from stylejax.models.products import product
 
 MASKED = -1e9  # finite, so that a row of nothing but padding still has a softmax
@@ -81,7 +81,7 @@ class Block(nn.Module):
         self.self_attention, self.cross_attention = (
             Attention(self.width, self.heads, self.inner_dropout, self.dtype) for _ in range(2)
         )
-        self.self_norm, self.cross_norm, self.feed_forward_norm = (nn.LayerNorm() for _ in range(3))
+        self.self_norm, self.cross_norm, self.feed_forward_norm = (layer_norm() for _ in range(3))
         self.expand, self.contract = Dense(self.hidden, self.dtype), Dense(self.width, self.dtype)
         self.drop, self.inner_drop = Dropout(self.dropout), Dropout(self.inner_dropout)
 

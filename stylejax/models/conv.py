@@ -11,7 +11,7 @@ from jaxtyping import Bool, Float, Int
 from stylejax.models.attention import mask_bias
 from stylejax.models.cursor import CopyFeatures, copy_prior
 from stylejax.models.interface import Seq2Seq, follow
-from stylejax.models.layers import FAN_IN_INIT, Dense, Dropout
+from stylejax.models.layers import FAN_IN_INIT, Dense, Dropout, layer_norm
 from stylejax.models.products import product
 
 KERNEL = 3
@@ -55,7 +55,7 @@ class Convolutional(Seq2Seq):
             [Dense(2 * shape.width, self.dtype, FAN_IN_INIT) for _ in range(layers)]
             for layers in (shape.encoder_layers, shape.decoder_layers)
         )
-        self.encoder_norm, self.decoder_norm = nn.LayerNorm(), nn.LayerNorm()
+        self.encoder_norm, self.decoder_norm = layer_norm(), layer_norm()
         self.drop = Dropout(self.dropout)
 
     def encode(

@@ -3,6 +3,8 @@
 Weights and activations are float32. `dtype` is what matrix products round their operands to.
 """
 
+from functools import partial
+
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
@@ -12,6 +14,7 @@ from jaxtyping import Float, Int
 from stylejax.models.products import product
 
 FAN_IN_INIT = nn.initializers.variance_scaling(2.34 / 3, "fan_in", "uniform")
+layer_norm = partial(nn.LayerNorm, epsilon=1e-5)  # as in PyTorch, so that weights carry over
 
 
 class Dense(nn.Module):

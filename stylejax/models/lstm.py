@@ -14,7 +14,7 @@ from jaxtyping import Bool, Float, Int
 from stylejax.models.attention import mask_bias
 from stylejax.models.cursor import CopyFeatures, copy_prior
 from stylejax.models.interface import Seq2Seq, follow
-from stylejax.models.layers import FAN_IN_INIT, Dense, Dropout
+from stylejax.models.layers import FAN_IN_INIT, Dense, Dropout, layer_norm
 from stylejax.models.products import product
 
 Cell = tuple[Float[Array, "*lead state"], Float[Array, "*lead state"]]  # memory c and output h
@@ -76,7 +76,7 @@ class Squash(nn.Module):
 
     @nn.compact
     def __call__(self, x: Float[Array, "*lead input"]) -> Float[Array, "*lead state"]:
-        return jnp.tanh(nn.LayerNorm()(Dense(self.size, self.dtype, FAN_IN_INIT)(x)))
+        return jnp.tanh(layer_norm()(Dense(self.size, self.dtype, FAN_IN_INIT)(x)))
 
 
 class LSTM(Seq2Seq):

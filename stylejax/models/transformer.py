@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-import flax.linen as nn
 import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Bool, Float, Int
@@ -10,7 +9,7 @@ from jaxtyping import Bool, Float, Int
 from stylejax.models.attention import Block, KeyValues, mask_bias
 from stylejax.models.cursor import CopyFeatures, copy_prior
 from stylejax.models.interface import Seq2Seq, follow
-from stylejax.models.layers import Dropout, sinusoids
+from stylejax.models.layers import Dropout, layer_norm, sinusoids
 
 
 class DecoderState(NamedTuple):
@@ -30,7 +29,7 @@ class Transformer(Seq2Seq):
         sizes = (shape.width, shape.heads, shape.hidden, self.dropout, self.inner_dropout)
         self.encoder = [Block(*sizes, self.dtype) for _ in range(shape.encoder_layers)]
         self.decoder = [Block(*sizes, self.dtype) for _ in range(shape.decoder_layers)]
-        self.encoder_norm, self.decoder_norm = nn.LayerNorm(), nn.LayerNorm()
+        self.encoder_norm, self.decoder_norm = layer_norm(), layer_norm()
         self.drop = Dropout(self.dropout)
 
     def encode(

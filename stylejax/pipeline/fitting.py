@@ -30,10 +30,10 @@ Corpora = Callable[[Path], tuple[list[TokenPairs], DevScore]]  # given a scratch
 
 
 def train_stage(
-    run: Run, name: str, engine: NeuralEngine, inputs: list, corpora: Corpora
+    run: Run, name: str, settings: ConfigDict, engine: NeuralEngine, inputs: list, corpora: Corpora
 ) -> tuple[Stage, Params]:
-    """Trains the engine's model on from its parameters, as `config[name]` says."""
-    config, settings = run.config, run.config[name]
+    """Trains the engine's model on from its parameters."""
+    config = run.config
     (model,), (params,) = engine.models, engine.params
     dropout = {"dropout": settings.dropout, "inner_dropout": settings.inner_dropout}
     model = model.clone(dtype=training_dtype(config.precision), **dropout)
@@ -43,6 +43,8 @@ def train_stage(
         tokens, dev_score = corpora(folder / "scratch")
         batches = _batches(run, tokens, settings.batch_tokens, settings.shapes)
         steps = min(settings.steps, settings.epochs * len(batches) or settings.steps)
+        interval = min(int(settings.evaluate_epochs * len(batches)), steps // 8)
+        interval = max(interval, settings.evaluate_every)
         logger.info("Starting %s: at most %d steps, %d to an epoch.", name, steps, len(batches))
         best, history = fit(
             name,
@@ -51,7 +53,7 @@ def train_stage(
             batches.__getitem__,
             dev_score,
             optimizer=make_optimizer(settings.optimizer, model.dtype, **tuning),
-            plan=settings_from(Schedule, settings, steps=steps),
+            plan=settings_from(Schedule, settings, steps=steps, evaluate_every=interval),
             seed=config.seed,
             mesh=run.mesh,
             folder=folder / "scratch" / "checkpoints",

@@ -10,6 +10,7 @@ from typing import Any
 
 import jax
 import numpy as np
+from ml_collections import ConfigDict
 
 from stylejax.data.tokens import Example, TokenPairs
 from stylejax.data.vocabulary import Vocabulary
@@ -75,20 +76,22 @@ class Network:
             return [made, *real * repeats], score
 
         inputs = [synthetic, run.config.data.both_ways, repeats and run.pairs_key]
-        return self._trained("pretrain", inputs, corpora)
+        return self._trained("pretrain", settings, inputs, corpora)
 
     def finetuned(self) -> "Network":
-        run = self.run
+        run, settings = self.run, ConfigDict(self.run.config.finetune.to_dict())
+        if not self.histories and not run.config.init:
+            settings.learning_rate = settings.scratch_learning_rate or settings.learning_rate
 
         def corpora(folder: Path) -> tuple[list[TokenPairs], DevScore]:
             tokens = [self._tokenized(folder / "real", real_examples(run))]
             if run.config.metric != "perplexity":
                 return tokens, lambda params: self.score_on_dev(beam=1, params=(params,))
             dev = TokenPairs.write(folder / "dev", real_examples(run, True), self.engine.vocabulary)
-            return tokens, dev_likelihood(run, self.engine, dev, run.config.finetune)
+            return tokens, dev_likelihood(run, self.engine, dev, settings)
 
         inputs = [run.pairs_key, run.dev_key, replace(self.engine.settings, beam=1)]
-        return self._trained("finetune", inputs, corpora)
+        return self._trained("finetune", settings, inputs, corpora)
 
     def tuned(self) -> "Network":
         """Tries each search setting in turn. Only a clear gain on dev moves it."""
@@ -111,8 +114,12 @@ class Network:
         stage = self.run.stage("tune", [self.key, self.engine.settings, self.run.dev_key], build)
         return replace(self, engine=self.engine.with_settings(**stage.result))
 
-    def _trained(self, name: str, inputs: list, corpora: Corpora) -> "Network":
-        stage, params = train_stage(self.run, name, self.engine, [self.key, *inputs], corpora)
+    def _trained(
+        self, name: str, settings: ConfigDict, inputs: list, corpora: Corpora
+    ) -> "Network":
+        stage, params = train_stage(
+            self.run, name, settings, self.engine, [self.key, *inputs], corpora
+        )
         engine = replace(self.engine, params=(params,))
         return Network(self.run, engine, digest(stage), self.histories | {name: stage.result})
 

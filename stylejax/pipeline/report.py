@@ -46,6 +46,7 @@ def run_report(results: dict[str, Any], test: Pairs, outputs: list[str], tokeniz
 def sweep_report(table: dict[str, Any]) -> str:
     metric, columns, curves = table["metric"], table["columns"], {}
     for name, (source, _, *rows) in columns.items() if table["curve"] else ():
+        rows = [row for row in rows if "report" in row]  # not ensembles
         sizes = [float(row["name"]) for row in rows]
         curves["unchanged input"] = (sizes, [source["test"][metric]["mean"]] * len(sizes))
         curves[name] = (sizes, [row["test"][metric]["mean"] for row in rows])

@@ -4,11 +4,10 @@ import math
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from jax.sharding import Mesh
@@ -102,7 +101,7 @@ class NeuralEngine:
         if options.temperature:
             seeds[: len(sources)] = [zlib.crc32(f"{options.seed}{s}".encode()) for s in sources]
         return _search(
-            self.params,
+            self._rounded_params,
             *jax.device_put((tokens, caps, seeds), batch_sharding(self.mesh)),
             bonus=self.settings.copy_bonus - _NATS_PER_STRENGTH * math.log(options.strength),
             alpha=float(self.settings.length_penalty),
@@ -113,6 +112,10 @@ class NeuralEngine:
             steps=self._cap(shape[1]),
             banned=self.vocabulary.unwritable(),
         )
+
+    @cached_property
+    def _rounded_params(self) -> tuple[Params, ...]:
+        return tuple(map(rounded, self.params, (model.dtype for model in self.models)))
 
     def _cap(self, source_length: int) -> int:
         return int(self.settings.length_ratio * source_length) + SPARE_TOKENS
@@ -145,7 +148,7 @@ def _search(
     banned: tuple[int, ...],
 ) -> Hypotheses:
     members = [
-        model_decoder(model, _rounded(weights, model.dtype), source, beam, steps)
+        model_decoder(model, weights, source, beam, steps)
         for model, weights in zip(models, params, strict=True)
     ]
     decoder = with_copy_bonus(ensemble(members), source, beam, bonus)
@@ -162,6 +165,6 @@ def _search(
     )
 
 
-def _rounded(params: Params, dtype: str) -> Params:
+def rounded(params: Params, dtype: str) -> Params:
     """Rounds the matrices once, rather than in every step."""
-    return jax.tree.map(lambda x: x.astype(dtype if x.ndim == 2 else jnp.float32), params)
+    return jax.tree.map(lambda x: x.astype(dtype) if x.ndim == 2 else x, params)

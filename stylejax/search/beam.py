@@ -12,7 +12,7 @@ from jaxtyping import Bool, Float, Int
 from stylejax.data.symbols import BOS, EOS, PAD
 from stylejax.models.interface import follow
 from stylejax.search.decoder import Beams, Decoder, Logits
-from stylejax.search.top_k import best_continuations
+from stylejax.search.top_k import best_continuations, top_k
 
 Scores = Float[Array, "batch beam"]
 
@@ -116,5 +116,5 @@ def search(
 
 def _best_of(old: Hypotheses, new: Hypotheses) -> Hypotheses:
     both = jax.tree.map(lambda *parts: jnp.concatenate(parts, axis=1), old, new)
-    scores, best = jax.lax.top_k(both.scores, old.scores.shape[1])
+    scores, best = top_k(both.scores, old.scores.shape[1])
     return Hypotheses(follow(both.tokens, best), scores)

@@ -8,6 +8,13 @@ from jaxtyping import Float, Int
 CHUNK = 128
 
 
+def top_k(
+    x: Float[Array, "batch n"], k: int
+) -> tuple[Float[Array, "batch k"], Int[Array, "batch k"]]:
+    """Without the barrier, XLA may merge a later slice into the selection, and then sorts."""
+    return jax.lax.optimization_barrier(jax.lax.top_k(x, k))
+
+
 def best_continuations(
     logits: Float[Array, "batch beam vocabulary"], offsets: Float[Array, "batch beam"], k: int
 ) -> tuple[Float[Array, "batch k"], Int[Array, "batch k"], Int[Array, "batch k"]]:
@@ -20,10 +27,10 @@ def best_continuations(
     per_beam = padded.shape[-1] // CHUNK
     chunks = padded.reshape(batch, beam * per_beam, CHUNK)
     chunk_offsets = jnp.repeat(offsets, per_beam, axis=1)
-    _, kept = jax.lax.top_k(chunks.max(axis=-1) + chunk_offsets, min(k, beam * per_beam))
+    _, kept = top_k(chunks.max(axis=-1) + chunk_offsets, min(k, beam * per_beam))
 
     rows = jnp.arange(batch)[:, None]
     candidates = chunks[rows, kept] + chunk_offsets[rows, kept, None]
-    values, places = jax.lax.top_k(candidates.reshape(batch, -1), k)
+    values, places = top_k(candidates.reshape(batch, -1), k)
     beams, chunk = jnp.divmod(kept[rows, places // CHUNK], per_beam)
     return values, beams, jnp.minimum(chunk * CHUNK + places % CHUNK, size - 1)

@@ -42,4 +42,6 @@ def test_moses_text_is_tokenised_inside_and_never_escaped():
     vocabulary = Vocabulary.learn(LINES, 8000, fold_case=False, moses="en")
     encoded = vocabulary.encode(["I don’t  like R&B, “sir” at all."])
     assert vocabulary.decode(encoded) == ['I don\'t like R & B, "sir" at all.']
-    assert Vocabulary(vocabulary.serialized).decode(encoded) == ['I don \'t like R & B , " sir " .']
+    assert Vocabulary(vocabulary.serialized).decode(encoded) == [
+        'I don \'t like R & B , " sir " at all .'
+    ]
