@@ -10,6 +10,7 @@ import numpy as np
 from jaxtyping import Bool
 from rapidfuzz.distance import LCSseq
 
+from stylejax.data.lines import read_lines
 from stylejax.data.words import words
 from stylejax.errors import UserError
 from stylejax.sfst.corpus import Corpus, Links
@@ -68,9 +69,7 @@ def read_pharaoh(
     path: Path, lines: Sequence[tuple[str, str]], source: Corpus, target: Corpus
 ) -> Links:
     """Links such as `0-0 1-2`, which count white-space-separated words from 0."""
-    if not path.is_file():
-        raise UserError(f"sfst.alignments names {path}, which is not a file.")
-    rows = path.read_text(errors="replace").splitlines()
+    rows = read_lines(path)
     if len(rows) != len(lines):
         raise UserError(f"{path} has {len(rows)} lines for {len(lines)} training pairs.")
     local = []

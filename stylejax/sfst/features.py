@@ -31,11 +31,13 @@ def symbol_features(segments: Segments, copy: int) -> Float[np.ndarray, "symbols
     kept = np.unique(left[(source[left] == target[right]) | (target[right] == copy)])
     copied = np.bincount(segments.segment[kept], minlength=count)
     read, written = np.bincount(segments.segment), np.diff(segments.output_bounds)
+    # Bounded, or a bonus would pay for any long insertion that one loose pair taught.
+    written = np.minimum(written, 2 * read + 1)
     symbols = segments.symbols[segments.closes]
     occurrences = np.bincount(symbols, minlength=segments.symbols.max() + 1)
     changed = np.maximum(read, written) - copied
     features = {
-        "output_words": np.minimum(written, 2 * read + 1),  # or boilerplate would be free
+        "output_words": written,
         "changed_words": changed,
         "deletions": written == 0,
         "target_given_source": np.bincount(

@@ -26,7 +26,6 @@ from stylejax.sfst.unknown import respell, word_class
 from stylejax.sfst.viterbi import Shape, best_paths
 
 _BLOCK = 4096  # sentences searched at once, which bounds the memory of back-pointers
-_STRENGTH_NATS = 2.0  # taken off each changed word when the strength grows by a factor of e
 
 Hypothesis = tuple[str, float]
 
@@ -77,7 +76,7 @@ class Transducer:
         if beam is not None and not 1 <= beam <= WIDEST_BEAM:
             raise UserError(f"A transducer's beam must be from 1 to {WIDEST_BEAM}, not {beam}.")
         weights = dict(self.weights)
-        weights["changed_words"] -= _STRENGTH_NATS * math.log(strength)
+        weights["changed_words"] -= math.log(strength)
         table = self.table if strength == 1 else self.reweighted_table(weights)
         shape = Shape(beam or self.settings.beam, sample=temperature > 0)
         results = []

@@ -25,7 +25,7 @@ def parses_of(lines: Sequence[str], tokenize: str, conllu: str, parser: str) -> 
     """One parse for each line, or None if neither a file nor a parser is named."""
     if not (conllu or parser):
         return None
-    text = read_text(conllu) if conllu else run_udpipe(lines, tokenize, Path(parser))
+    text = read_text(conllu) if conllu else run_udpipe(lines, tokenize, Path(parser).expanduser())
     name = conllu or f"The output of {parser}"
     parses = read_conllu(text, name)
     by_text = {_letters(parse.forms): parse for parse in parses}

@@ -9,13 +9,11 @@ from stylejax.sfst.features import FEATURES
 from stylejax.sfst.model import Transducer
 from stylejax.sfst.viterbi import Shape
 
-_ROUNDS = (1.0, 0.7, 0.5)  # the reach of each round's trials
+_ROUNDS = (1.0, 0.7, 0.5)  # how far each round's trials stray, in steps
 _TRIALS = 16
-_STEP = {
-    "target_given_source": 0.2,
-    "source_given_target": 0.2,
-    "output_words": 0.7,
-}  # nats; 0.8 for the rest
+_STEP = 0.8  # nats
+# These weigh costs of many nats, and below zero they would reward unlikely translations.
+_LEXICAL, _LEXICAL_STEP, _LEXICAL_FLOOR = ("target_given_source", "source_given_target"), 0.2, 0.05
 
 
 def tune(
@@ -38,11 +36,15 @@ def tune(
         return score([hypotheses[0][0] for hypotheses in found])
 
     start = weights = np.array([transducer.weights[name] for name in FEATURES])
-    steps = np.array([_STEP.get(name, 0.8) for name in FEATURES])
+    lexical = np.isin(FEATURES, _LEXICAL)
+    steps, floors = (
+        np.where(lexical, _LEXICAL_STEP, _STEP),
+        np.where(lexical, _LEXICAL_FLOOR, -np.inf),
+    )
     random = np.random.default_rng(0)
     for reach in _ROUNDS:
         offsets = reach * steps * random.standard_normal((_TRIALS // 2, len(steps)))
-        trials = weights + np.vstack([offsets, -offsets])
+        trials = np.maximum(weights + np.vstack([offsets, -offsets]), floors)
         scores = np.array([measure(trial) for trial in trials])
         weights = trials[scores >= np.quantile(scores, 0.75)].mean(axis=0)
     if measure(weights) <= measure(start):
