@@ -69,7 +69,7 @@ def get_config() -> ConfigDict:
         "dev_sentences": 300,  # raw sentences held out, whose perplexity selects
     }
     config.finetune = _training() | {
-        "scratch_learning_rate": 0.0,  # if not 0, the rate for a model that was not pre-trained
+        "scratch_factor": 1.0,  # multiplies the rate for a model that was not pre-trained
     }
     config.search = {
         "beam": 5,

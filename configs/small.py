@@ -30,7 +30,7 @@ def get_config() -> ConfigDict:
         shapes=2,
         optimizer="muon",
         learning_rate=1e-3,
-        scratch_learning_rate=5e-3,
+        scratch_factor=5.0,
         warmup=10,
         evaluate_every=25,
         evaluate_epochs=0.5,

@@ -24,7 +24,7 @@ TINY = {
     "model.encoder_layers": 1,
     "search.fallback": False,
     "search.tune": False,
-    "finetune.scratch_learning_rate": 0,
+    "finetune.scratch_factor": 1,
     **{f"{stage}.optimizer": "adam" for stage in ("pretrain", "finetune")},
     **{f"{stage}.batch_tokens": 256 for stage in ("pretrain", "finetune")},
     **{f"{stage}.learning_rate": 0.01 for stage in ("pretrain", "finetune")},

@@ -11,6 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_config(parser)
     add = parser.add_argument
     add("--workdir", required=True, metavar="DIR")
+    add("--stages", metavar="DIR", help="a cache to share with other sweeps (default: DIR/stages)")
     add("--seeds", default="", metavar="1,2,3", help="repeat every cell with these seeds")
     add("--vary", action="append", default=[], metavar="KEY=A,B", help="a row for each value")
     add("--list", action="store_true", help="print the jobs and their indices, and run nothing")
@@ -23,7 +24,8 @@ def run(args: argparse.Namespace) -> None:
         seeds = [int(seed) for seed in args.seeds.split(",") if seed]
     except ValueError:
         raise UserError(f"--seeds is {args.seeds!r}. Give whole numbers, as in 1,2,3.") from None
-    sweep = stylejax.Sweep(args.config, args.workdir, parse_overrides(args.overrides), seeds, axes)
+    overrides = parse_overrides(args.overrides)
+    sweep = stylejax.Sweep(args.config, args.workdir, overrides, seeds, axes, args.stages)
     if args.list:
         for index, job in enumerate(sweep.jobs):
             print(index, job.workdir.name, "finished" if job.is_finished() else "to do", sep="\t")

@@ -86,13 +86,13 @@ def checked(config: ConfigDict | str) -> ConfigDict:
             raise UserError(f"{key} is {value}. It must be {limits}.")
     if config.model.width % (2 * config.model.heads):
         raise UserError("model.width must be a multiple of twice model.heads.")
-    if config.model.family == "sfst":
-        if config.metric == "perplexity" or config.stage == "pretrain" or config.init:
-            raise UserError(
-                "A transducer has no use for init, stage=pretrain or metric=perplexity. "
-                "Leave them out, or choose a neural model.family."
-            )
-        settings_from(SfstSettings, config.sfst)
+    needs_network = config.metric == "perplexity" or config.stage == "pretrain" or config.init
+    if config.model.family == "sfst" and needs_network:
+        raise UserError(
+            "A transducer has no use for init, stage=pretrain or metric=perplexity. "
+            "Leave them out, or choose a neural model.family."
+        )
+    settings_from(SfstSettings, config.sfst)
     return config
 
 

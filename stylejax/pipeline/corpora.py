@@ -10,18 +10,21 @@ from stylejax.data.controls import MOST_STYLES
 from stylejax.data.corpus import Corpus, Pairs, load_corpus, sample_indices
 from stylejax.data.filters import held_out_test
 from stylejax.errors import UserError
+from stylejax.rewriting.splitting import split_sentences
 
 
-def read_corpora(data: ConfigDict, stage: str) -> tuple[list[Corpus], list[str]]:
+def read_corpora(config: ConfigDict) -> tuple[list[Corpus], list[str]]:
     """The main direction first; and the built-in raw text, if the pairs are the built-in ones."""
+    data = config.data
     raw: list[str] = []
+    own_text = data.raw or data.bitext or "pairs:" in config.pretrain.objective
     if data.train:
         corpora = [_load(data, data.source, data.target)]
         source = corpora[0].source
         corpora += [_load(data, source, target) for target in _listed(data.extra_targets)]
     elif data.dev or data.test or data.extra_train or data.extra_targets:
         raise UserError("data.dev, data.test and data.extra_* need --config.data.train as well.")
-    elif data.raw and stage == "pretrain":
+    elif own_text and config.stage == "pretrain":
         nothing = Pairs([], [[]])
         return [Corpus(data.source or "noisy", data.target or "raw", *[nothing] * 3)], raw
     else:
@@ -31,12 +34,14 @@ def read_corpora(data: ConfigDict, stage: str) -> tuple[list[Corpus], list[str]]
         corpora.append(_reversed(corpora[0]))
     if len({corpus.target for corpus in corpora}) < len(corpora) or len(corpora) > MOST_STYLES:
         raise UserError(f"A model writes at most {MOST_STYLES} styles. Name each of them once.")
-    return (_without_leaks(corpora) if data.extra_targets else corpora), raw
+    return (_without_leaks(corpora) if len(corpora) > 1 else corpora), raw
 
 
 def held_out_sentences(corpora: list[Corpus]) -> list[str]:
+    """The lines of dev and test, and each sentence in them."""
     splits = [pairs for corpus in corpora for pairs in (corpus.dev, corpus.test)]
-    return [line for pairs in splits for line in chain(pairs.sources, *pairs.references)]
+    lines = [line for pairs in splits for line in chain(pairs.sources, *pairs.references)]
+    return list(dict.fromkeys(chain(lines, *map(split_sentences, lines))))
 
 
 def _listed(names: str) -> list[str]:
@@ -67,7 +72,7 @@ def _reversed(corpus: Corpus) -> Corpus:
 
 
 def _without_leaks(corpora: list[Corpus]) -> list[Corpus]:
-    """Where cells are empty the splits differ, and one direction would train on another's test."""
+    """One direction must not train on what another is tested on."""
     is_held_out = held_out_test(held_out_sentences(corpora))
 
     def cleaned(train: Pairs) -> Pairs:

@@ -16,22 +16,27 @@ logger = logging.getLogger(__name__)
 
 
 def real_examples(run: Run, dev: bool = False) -> Iterator[Example]:
+    control = run.config.data.control
     for style, direction in enumerate(run.directions):
         sides = direction.dev.flat() if dev else (direction.sources, direction.targets)
         for source, target in zip(*sides, strict=True):
-            measures = length_and_change(source, target) if run.config.data.control else ()
-            yield Example(source, target, tags(style, *measures))
+            yield _tagged(source, target, style, control)
 
 
 def synthetic_examples(run: Run, stages: Iterable[Stage]) -> Iterator[Example]:
-    way_back = tags(style=len(run.directions) - 1)
+    control, way_back = run.config.data.control, len(run.directions) - 1
     for stage in stages:
         # Only this noise imitates the source style, so only these pairs teach the way back.
         reversible = run.config.data.both_ways and stage.name == "backtransfer"
         for noisy, clean in read_synthetic(stage):
-            yield Example(noisy, clean)
+            yield _tagged(noisy, clean, 0, control)
             if reversible:
-                yield Example(clean, noisy, way_back)
+                yield _tagged(clean, noisy, way_back, control)
+
+
+def _tagged(source: str, target: str, style: int, control: bool) -> Example:
+    measures = length_and_change(source, target) if control else ()
+    return Example(source, target, tags(style, *measures))
 
 
 def tokenized(

@@ -75,13 +75,14 @@ class Network:
             score = dev_likelihood(run, self.engine, dev if len(dev) else made, settings)
             return [made, *real * repeats], score
 
-        inputs = [synthetic, run.config.data.both_ways, repeats and run.pairs_key]
+        tagging = run.config.data.control, run.config.data.both_ways and len(run.directions)
+        inputs = [synthetic, tagging, repeats and run.pairs_key]
         return self._trained("pretrain", settings, inputs, corpora)
 
     def finetuned(self) -> "Network":
         run, settings = self.run, ConfigDict(self.run.config.finetune.to_dict())
         if not self.histories and not run.config.init:
-            settings.learning_rate = settings.scratch_learning_rate or settings.learning_rate
+            settings.learning_rate *= settings.scratch_factor
 
         def corpora(folder: Path) -> tuple[list[TokenPairs], DevScore]:
             tokens = [self._tokenized(folder / "real", real_examples(run))]
@@ -152,7 +153,9 @@ def initial_network(run: Run, synthetic: list[Stage]) -> Network:
 
         shardings = state_shardings(jax.eval_shape(create, random), run.mesh)
         params = jax.jit(create, out_shardings=shardings)(random)
-    ratio = _length_ratio(vocabulary, sample(real_examples(run), 20_000, seed=0))
+    ratio = _length_ratio(
+        vocabulary, sample(real_examples(run), 20_000, seed=0), config.data.max_length
+    )
     settings = settings_from(SearchSettings, config.search, length_ratio=ratio)
     if not config.data.control:
         settings = replace(settings, length=None, change=None)
@@ -171,7 +174,7 @@ def _vocabulary(run: Run, synthetic: list[Stage]) -> tuple[Stage, Vocabulary]:
     return stage, Vocabulary((stage.folder / "vocabulary.model").read_bytes(), settings.moses)
 
 
-def _length_ratio(vocabulary: Vocabulary, examples: list[Example]) -> float:
+def _length_ratio(vocabulary: Vocabulary, examples: list[Example], longest: int) -> float:
     """How long an output may be for its source, in quarters: enough for nearly all the pairs."""
     ratios = [1.25]
     if examples:
@@ -179,5 +182,6 @@ def _length_ratio(vocabulary: Vocabulary, examples: list[Example]) -> float:
             np.array([len(line) for line in vocabulary.encode(side)])
             for side in zip(*(each[:2] for each in examples), strict=True)
         )
-        ratios.append(np.quantile((targets - SPARE_TOKENS) / sources, 0.995))
+        each = np.where(targets > longest, 0, (targets - SPARE_TOKENS) / sources)
+        ratios.append(np.quantile(each, 0.995, method="lower"))  # never the one worst pair
     return float(np.ceil(4 * max(ratios)) / 4)

@@ -6,6 +6,8 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from ml_collections import ConfigDict
+
 from stylejax.data.corpus import read_pairs
 from stylejax.data.filters import Pair, held_out_test, similar_pairs, source_style_test
 from stylejax.data.lines import iter_lines
@@ -15,9 +17,10 @@ from stylejax.pipeline.config import check_choice
 from stylejax.pipeline.raw import raw_stage
 from stylejax.pipeline.run import Run
 from stylejax.pipeline.stages import Stage
-from stylejax.pipeline.transducer import backward_transducer
+from stylejax.pipeline.transducer import backward_transducer, can_align
 from stylejax.rewriting.model import Model
 from stylejax.rewriting.roundtrip import roundtrip
+from stylejax.rewriting.splitting import split_sentences
 from stylejax.runtime.files import read_json, write_json
 from stylejax.runtime.progress import progress_bar
 from stylejax.runtime.saved import open_model
@@ -26,6 +29,7 @@ logger = logging.getLogger(__name__)
 
 CHUNK = 8192  # sentences made and saved at a time
 _NEEDS = {
+    "auto": (),
     "none": (),
     "autoencode": ("data.raw",),
     "roundtrip": ("data.raw", "pretrain.forward", "pretrain.backward"),
@@ -36,36 +40,38 @@ _NEEDS = {
 
 
 def chosen_objectives(run: Run) -> list[str]:
-    """The objectives to mix. One that was asked for without its data is an error."""
     config = run.config
-    given = {key for needs in _NEEDS.values() for key in needs if config[key]}
-    given |= {key for key, has in (("data.raw", run.has_raw), ("data.train", run.has_pairs)) if has}
-    if config.pretrain.objective == "auto":
-        chosen = _automatic(run, given)
-    else:
-        chosen = [name for name in config.pretrain.objective.split("+") if name != "none"]
+    chosen: list[str] = []
+    for name in config.pretrain.objective.split("+"):
+        chosen += _automatic(run) if name == "auto" else [] if name == "none" else [name]
     for objective in chosen:
-        name, _, file = objective.partition(":")
-        check_choice("pretrain.objective", name, _NEEDS)
-        if missing := [f"--config.{key}" for key in _NEEDS[name] if key not in given]:
-            raise UserError(f"The objective {name} needs {' and '.join(missing)}.")
-        if bool(file) != (name == "pairs"):
-            raise UserError(f"{objective!r} is no objective. Only pairs takes a file: pairs:FILE.")
-        for translator in (key for key in _NEEDS[name] if key.startswith("pretrain.")):
-            open_model(config[translator])
+        check_objective(objective, config, builtin=run.has_pairs and not config.data.train)
     if not (chosen and config.pretrain.steps) and config.stage == "pretrain":
         raise UserError("stage=pretrain has nothing to do. Give --config.data.raw and some steps.")
     return chosen if config.pretrain.steps else []
 
 
-def _automatic(run: Run, given: set[str]) -> list[str]:
+def check_objective(objective: str, config: ConfigDict, builtin: bool) -> None:
+    """One that was asked for without its data is an error. The built-in corpus has raw text."""
+    name, _, file = objective.partition(":")
+    check_choice("pretrain.objective", name, _NEEDS)
+    supplied = ("data.raw", "data.train") if builtin else ()
+    if missing := [f"--config.{k}" for k in _NEEDS[name] if not config[k] and k not in supplied]:
+        raise UserError(f"The objective {name} needs {' and '.join(missing)}.")
+    if bool(file) != (name == "pairs"):
+        raise UserError(f"{objective!r} is no objective. Only pairs takes a file: pairs:FILE.")
+    for translator in (key for key in _NEEDS[name] if key.startswith("pretrain.")):
+        open_model(config[translator])
+
+
+def _automatic(run: Run) -> list[str]:
     """All that the given files and translators allow."""
-    chosen = []
-    if given >= {"data.raw"}:
-        chosen.append("backtransfer" if run.has_pairs else "autoencode")
-    if "pretrain.forward" in given:
+    chosen, pretrain = [], run.config.pretrain
+    if run.has_raw:
+        chosen.append("backtransfer" if run.has_pairs and can_align() else "autoencode")
+    if pretrain.forward:
         chosen.append("roundtrip")
-    if "data.bitext" in given or ("pretrain.backward" in given and "roundtrip" not in chosen):
+    if run.config.data.bitext or (pretrain.backward and not pretrain.forward):
         chosen.append("backtranslate")
     if not chosen:
         logger.info("Skipping pre-training, as there is no raw text (--config.data.raw).")
@@ -173,7 +179,7 @@ def _other_pairs(run: Run, path: str, noisy: str | None, clean: str | None) -> l
     sources, targets = read_pairs(path, noisy, clean, run.config.data.encoding)[2].flat()
     is_held_out = held_out_test(run.held_out)
     pairs = [pair for pair in zip(sources, targets, strict=True) if pair[0]]
-    kept = [pair for pair in pairs if not any(map(is_held_out, pair))]
+    kept = [pair for pair in pairs if not any(map(is_held_out, [*pair, *split_sentences(pair[1])]))]
     if len(kept) < len(pairs):
         logger.info("Removed %d pairs of %s that are in dev or test.", len(pairs) - len(kept), path)
     return kept
@@ -182,7 +188,7 @@ def _other_pairs(run: Run, path: str, noisy: str | None, clean: str | None) -> l
 def _from_raw(run: Run, name: str, inputs: list, make: Callable[[list], Iterable[Pair]]) -> Stage:
     raw = raw_stage(run)
     lines = iter_lines(raw.folder / "raw.txt")
-    return _generate(run, name, [raw, *inputs], lines, raw.result, make)
+    return _generate(run, name, [raw.result, *inputs], lines, raw.result["lines"], make)
 
 
 def _generate(

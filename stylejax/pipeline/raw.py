@@ -4,47 +4,56 @@ import logging
 import random
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from stylejax.data.filters import held_out_test, suits_the_paper
 from stylejax.pipeline.run import Run
 from stylejax.pipeline.stages import Stage
 from stylejax.rewriting.splitting import split, split_sentences
+from stylejax.runtime.files import checksum
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
+_MIN_CUT = 512  # characters
 
 
 def raw_stage(run: Run) -> Stage:
-    """Writes `raw.txt`, and returns the number of its lines."""
+    """Writes `raw.txt`. The result has its number of `lines` and its `checksum`."""
     data = run.config.data
-    # Paragraphs are cut as the model's inputs will be.
-    limits = run.main.profile.max_characters, run.main.profile.max_sentences
+    # Paragraphs are cut to about the length of the pairs: roughly, so that runs can share this.
+    longest = max(_MIN_CUT, 1 << run.main.profile.max_characters.bit_length())
 
-    def build(folder: Path) -> int:
-        lines = _sentences(run.raw_lines(), run.held_out, limits)
+    def build(folder: Path) -> dict[str, Any]:
+        lines = _pieces(run.raw_lines(), run.held_out, longest)
         lines = filter(suits_the_paper, lines) if data.raw_filter else lines
         count = 0
         with (folder / "raw.txt").open("w", encoding="utf-8", newline="\n") as file:
             for line in sample(lines, data.max_raw, data.seed) if data.max_raw else lines:
                 file.write(line + "\n")
                 count += 1
-        return count
+        return {"lines": count, "checksum": checksum(folder / "raw.txt")}
 
-    inputs = [run.raw_key(), run.held_out, limits, data.raw_filter, data.max_raw, data.seed]
+    inputs = [run.raw_key(), run.held_out, longest, data.raw_filter, data.max_raw, data.seed]
     return run.stage("raw", inputs, build)
 
 
-def _sentences(lines: Iterable[str], held_out: list[str], limits: tuple[int, int]) -> Iterator[str]:
-    """Leaves out a line that is held out, and any piece of one that has a held-out sentence."""
+def _pieces(lines: Iterable[str], held_out: list[str], longest: int) -> Iterator[str]:
+    """A line that is too long, or has a held-out sentence, falls into its other sentences."""
     is_held_out, removed = held_out_test(held_out), 0
-    for line in filter(str.strip, lines):
-        pieces = [] if is_held_out(line) else split(line, *limits)
-        kept = [piece for piece in pieces if not any(map(is_held_out, split_sentences(piece)))]
-        removed += not pieces or len(kept) < len(pieces)
-        yield from filter(None, map(str.strip, kept))
+    for line in filter(None, map(str.strip, lines)):
+        sentences = split_sentences(line)
+        if is_held_out(line):
+            kept = []
+        else:
+            kept = [each for each in sentences if len(sentences) == 1 or not is_held_out(each)]
+        removed += len(kept) < len(sentences)
+        if len(kept) == len(sentences) and len(line) <= longest:
+            yield line
+        else:
+            pieces = (piece.strip() for each in kept for piece in split(each, longest, 1))
+            yield from filter(None, pieces)
     if removed:
-        logger.info("Removed %d dev or test sentences from the raw text.", removed)
+        logger.info("Removed dev or test sentences from %d lines of the raw text.", removed)
 
 
 def sample(items: Iterable[T], size: int, seed: int) -> list[T]:

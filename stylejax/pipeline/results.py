@@ -30,6 +30,7 @@ def assess(run: Run, model: Model, so_far: dict[str, Any]) -> dict[str, Any]:
     copy = fmean(each.score_dev(each.dev.sources) for each in run.directions)
     dev = {"model": dev_score(run, model), "copy": copy}
     results |= {
+        "pairs": len(main.corpus.train),
         "metric": main.metric,
         **_beside_copy(run, model, main),
         "gain_interval": [low, high],

@@ -34,7 +34,9 @@ class Direction:
         self.sources, self.targets = corpus.train.flat()
         self.dev = corpus.dev.select(sample_indices(len(corpus.dev), data.max_dev, data.seed))
         sides = (self.sources, self.targets) if self.sources else [list(islice(raw, 50_000))] * 2
-        self.tokenize = detect_tokenize(sides[1]) if data.tokenize == "auto" else data.tokenize
+        kinds = [detect_tokenize(s) if data.tokenize == "auto" else data.tokenize for s in sides]
+        self.tokenize = kinds[1]
+        self.transducer_tokenize = "char" if "char" in kinds else self.tokenize  # for both sides
         longest = _CHARACTERS_PER_TOKEN * data.max_length
         self.profile = TextProfile.of(sides[0], sides[1], self.tokenize, longest)
         # Perplexity selects checkpoints, but it cannot judge an output.
@@ -55,7 +57,7 @@ class Run:
         self.mesh = make_mesh(**config.mesh)
         if config.data.raw and not Path(config.data.raw).expanduser().is_file():
             raise UserError(f"data.raw is {config.data.raw}, which is not a file. Check the path.")
-        corpora, self._builtin_raw = read_corpora(config.data, config.stage)
+        corpora, self._builtin_raw = read_corpora(config)
         self.directions = [Direction(corpus, config, self.raw_lines()) for corpus in corpora]
         self.main = self.directions[0]
         self.has_pairs = bool(self.main.sources)
@@ -96,3 +98,5 @@ class Run:
             logger.info("Learning to rewrite %s → %s, as in:", corpus.source, corpus.target)
             logger.info("  %s\n  → %s", each.sources[0], each.targets[0])
             logger.info("There are %d pairs for training, %d for dev and %d for test.", *sizes)
+            if seen := sum(map(set(each.sources).__contains__, corpus.test.sources)):
+                logger.warning("%d test sources also stand in the training pairs.", seen)

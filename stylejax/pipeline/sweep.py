@@ -1,9 +1,10 @@
 """A grid of runs that share their common stages, and its table."""
 
+import glob
 import itertools
 import logging
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from ml_collections import ConfigDict
 from stylejax.errors import UserError
 from stylejax.pipeline.config import call_config, checked, config_members, load_config
 from stylejax.pipeline.grid import Cell, Grid
+from stylejax.pipeline.objectives import check_objective
 from stylejax.pipeline.report import sweep_report
 from stylejax.pipeline.stages import Stage, exclusive, local_folder
 from stylejax.pipeline.sweep_table import Finished, markdown, tabulate
@@ -23,6 +25,10 @@ from stylejax.runtime.logs import show_logs
 from stylejax.runtime.saved import open_model
 
 logger = logging.getLogger(__name__)
+_PATH_KEYS = (
+    *("data.train", "data.dev", "data.test", "data.raw", "data.bitext"),
+    *("init", "pretrain.forward", "pretrain.backward"),
+)
 
 
 @dataclass(frozen=True)
@@ -32,14 +38,25 @@ class Job:
     workdir: Path
 
     def is_finished(self) -> bool:
-        done = (self.workdir / "results.json").exists()
-        return done and read_json(self.workdir / "config.json") == self.config.to_dict()
+        """With this config, and since the last change to any file that it names."""
+        results = self.workdir / "results.json"
+        if not results.exists() or read_json(self.workdir / "config.json") != self.config.to_dict():
+            return False
+        return all(file.stat().st_mtime <= results.stat().st_mtime for file in self._inputs())
+
+    def _inputs(self) -> Iterator[Path]:
+        names = [self.config[key] for key in _PATH_KEYS] + self.config.data.extra_train.split(",")
+        names += re.findall(r"pairs:([^+]+)", self.config.pretrain.objective)
+        for path in (Path(name.strip()).expanduser() for name in names if name):
+            yield from path.parent.glob(glob.escape(path.name) + ".*")  # it may be a prefix
+            yield from path.rglob("*") if path.is_dir() else filter(Path.exists, [path])
 
 
 class Sweep:
     """`name` is a sweep config, or an ordinary one to repeat for each seed.
 
-    `axes` maps config keys to several values each, and adds a row for each combination.
+    `axes` maps config keys to several values each, and adds a row for each combination. Sweeps
+    that are given one `stages` folder share their common stages.
     """
 
     def __init__(
@@ -49,8 +66,10 @@ class Sweep:
         overrides: Mapping[str, Any] | None = None,
         seeds: Sequence[int] = (),
         axes: Mapping[str, Sequence[Any]] | None = None,
+        stages: str | Path | None = None,
     ) -> None:
         self.workdir = local_folder(workdir)
+        self._stages = local_folder(stages or self.workdir / "stages")
         overrides = dict(overrides or {})
         self.grid = _crossed(_grid(name, overrides), axes or {})
         seeds = seeds or ([overrides["seed"]] if "seed" in overrides else self.grid.seeds)
@@ -65,10 +84,13 @@ class Sweep:
         show_logs()
         if index is not None and not 0 <= index < len(self.jobs):
             raise UserError(f"The index is {index}. Give one from 0 to {len(self.jobs) - 1}.")
+        for job in self.jobs if index is None else ():  # rather now than hours in
+            for objective in job.config.pretrain.objective.split("+"):
+                check_objective(objective, job.config, builtin=not job.config.data.train)
         for number, job in enumerate(self.jobs):
             if index in (None, number):
                 logger.info("Job %d of 0-%d: %s", number, len(self.jobs) - 1, job.workdir.name)
-                train(job.config, job.workdir, stages=self.workdir / "stages")
+                train(job.config, job.workdir, self._stages)
         if waiting := sum(not job.is_finished() for job in self.jobs):
             logger.info("The table will be written by the last of %d more jobs.", waiting)
             return None
@@ -94,9 +116,11 @@ class Sweep:
             sources = tests[0]["sources"]
             inputs = [sources, [open_model(folder)[0]["identity"] for folder in folders]]
             together = Stage(
-                self.workdir / "stages", "test", inputs, lambda _: load(*folders).rewrite(sources)
+                self._stages, "test", inputs, lambda _: load(*folders).rewrite(sources)
             ).result
         results = [read_json(folder / "results.json") for folder in folders]
+        if self.grid.curve and cell.overrides.get("data.max_pairs", 0) > results[0]["pairs"]:
+            cell = replace(cell, row=str(results[0]["pairs"]))  # the corpus has no more
         return Finished(cell, results, tests, together, f"runs/{folders[0].name}/report.html")
 
 

@@ -41,41 +41,48 @@ def tabulate(grid: Grid, finished: list[Finished]) -> dict[str, Any]:
 
 
 def _rows(cells: list[Finished], metric: str, published_ensemble: float | None) -> list[Row]:
-    test = cells[0].tests[0]
-    outputs = {SOURCE: test["sources"]} | {
-        each.cell.row: each.tests[0]["outputs"] for each in cells
-    }
-
-    def scores(lines: list[str]) -> dict[str, Any]:
-        return evaluator.scores(evaluator.count([lines])[0])
-
-    def against(baseline: str, lines: list[str]) -> Row:
-        counts = (each[metric] for each in evaluator.count([outputs[baseline], lines], [metric]))
-        return {"baseline": baseline, **vars(compare(evaluator.metric(metric), *counts))}
-
-    evaluator = Evaluator(test["sources"], test["references"], test["lowercase"], test["tokenize"])
+    tests = {each.cell.row: each.tests[0] for each in cells}
+    first = cells[0].tests[0]
     rows = [
-        _row(SOURCE, [scores(test["sources"])]),
-        _row(REFERENCE, [scores(test["references"][0])]),
+        _row(SOURCE, [_scores(first, first["sources"])]),
+        _row(REFERENCE, [_scores(first, first["references"][0])]),
     ]
     for each in cells:
-        cell = each.cell
+        cell, test = each.cell, each.tests[0]
         row = _row(cell.row, [seed["test"] for seed in each.results])
         row |= {"published": cell.published, "report": each.report}
         if "pretrain" in each.results[0]:
             row["pretrain"] = _summary([seed["pretrain"] for seed in each.results])
-        if each.tests[0]["sources"] == test["sources"]:  # or else no test can pair them
-            row["significance"] = against(cell.baseline or SOURCE, outputs[cell.row])
+        baseline = tests[cell.baseline] if cell.baseline else test | {"outputs": test["sources"]}
+        if baseline["sources"] == test["sources"]:  # or else no test can pair them
+            versus = _compared(test, metric, baseline["outputs"], test["outputs"])
+            row["significance"] = {"baseline": cell.baseline or SOURCE, **versus}
         rows.append(row)
         if each.ensemble:
-            rows.append(
-                _row(f"{cell.row}, ensemble of {len(each.results)}", [scores(each.ensemble)])
+            row = _row(
+                f"{cell.row}, ensemble of {len(each.results)}", [_scores(test, each.ensemble)]
             )
-            rows[-1] |= {
-                "published": published_ensemble,
-                "significance": against(cell.row, each.ensemble),
+            versus = {
+                "baseline": cell.row,
+                **_compared(test, metric, test["outputs"], each.ensemble),
             }
+            rows.append(row | {"published": published_ensemble, "significance": versus})
     return rows
+
+
+def _evaluator(test: dict[str, Any]) -> Evaluator:
+    return Evaluator(test["sources"], test["references"], test["lowercase"], test["tokenize"])
+
+
+def _scores(test: dict[str, Any], outputs: list[str]) -> dict[str, Any]:
+    evaluator = _evaluator(test)
+    return evaluator.scores(evaluator.count([outputs])[0])
+
+
+def _compared(test: dict[str, Any], metric: str, *systems: list[str]) -> dict[str, Any]:
+    evaluator = _evaluator(test)
+    counts = (each[metric] for each in evaluator.count(systems, [metric]))
+    return vars(compare(evaluator.metric(metric), *counts))
 
 
 def _row(name: str, seeds: list[dict[str, Any]]) -> Row:

@@ -15,11 +15,12 @@ from stylejax.pipeline.report import run_report
 from stylejax.pipeline.results import assess, dev_score, test_outputs, test_scores
 from stylejax.pipeline.run import Run
 from stylejax.pipeline.stages import digest, exclusive, local_folder
-from stylejax.pipeline.transducer import corpus_table, transducer_model
+from stylejax.pipeline.transducer import can_align, corpus_table, transducer_model
 from stylejax.rewriting.model import Model
 from stylejax.runtime import devices
 from stylejax.runtime.files import write_json, write_text
 from stylejax.runtime.logs import show_logs
+from stylejax.runtime.saved import open_model
 
 logger = logging.getLogger(__name__)
 
@@ -35,6 +36,8 @@ def train(
     Runs that are given one `stages` folder share the stages that they have in common.
     """
     config, workdir = checked(config), local_folder(workdir)
+    if config.init:
+        open_model(config.init)
     show_logs()
     devices.prepare()
     run = Run(config, workdir, local_folder(stages or workdir / "stages"))
@@ -71,7 +74,8 @@ def _neural_model(run: Run, objectives: list[str], results: dict[str, Any]) -> M
 
 def _with_fallback(run: Run, model: Model, results: dict[str, Any]) -> Model:
     """With few pairs and no raw text, a transducer is often the better model."""
-    if run.config.stage != "all" or not run.config.search.fallback or len(run.directions) > 1:
+    wanted = run.config.search.fallback and run.config.stage == "all" and len(run.directions) == 1
+    if not (wanted and can_align()):
         return model
     rival = transducer_model(run)
     results["dev"] = {"network": dev_score(run, model), "transducer": dev_score(run, rival)}

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -20,18 +21,27 @@ from stylejax.sfst.tune import tune
 logger = logging.getLogger(__name__)
 
 
+def can_align() -> bool:
+    """The word aligner has no wheels for some platforms. There, defaults do without transducers."""
+    if not (found := find_spec("thot")):
+        logger.info("Doing without a transducer, as sil-thot is not installed.")
+    return bool(found)
+
+
 def transducer_model(run: Run) -> Model:
     main, settings = run.main, settings_from(SfstSettings, run.config.sfst)
     tuning = run.config.search.tune
 
     def train() -> Transducer:
         logger.info("Training a transducer.")
-        transducer = train_transducer(main.sources, main.targets, main.tokenize, settings)
+        transducer = train_transducer(
+            main.sources, main.targets, main.transducer_tokenize, settings
+        )
         return tune(transducer, main.dev.sources, main.score_dev) if tuning else transducer
 
     named = (Path(value).expanduser() for value in vars(settings).values() if type(value) is str)
     files = [checksum(path) for path in named if path.is_file()]
-    stage, transducer = _cached(run, "sfst", [settings, files, tuning], train)
+    stage, transducer = _cached(run, "sfst", [settings, files, tuning, main.dev_key], train)
     return run.model(stage, transducer=transducer)
 
 
@@ -49,16 +59,18 @@ def backward_transducer(run: Run) -> tuple[Stage, Transducer]:
 
     def train() -> Transducer:
         logger.info("Training a transducer for the way back.")
-        transducer = train_transducer(main.targets, main.sources, main.tokenize, SfstSettings())
+        transducer = train_transducer(
+            main.targets, main.sources, main.transducer_tokenize, SfstSettings()
+        )
         sources, targets = main.dev.sources, main.dev.references[0]
         return tune(transducer, targets, scorer("bleu", targets, [sources], **main.scoring))
 
-    return _cached(run, "backward-sfst", [], train)
+    return _cached(run, "backward-sfst", [main.dev, main.scoring], train)
 
 
 def _cached(
     run: Run, name: str, inputs: list, train: Callable[[], Transducer]
 ) -> tuple[Stage, Transducer]:
-    inputs = [run.main.pairs_key, run.main.dev_key, *inputs]
+    inputs = [run.main.pairs_key, run.main.transducer_tokenize, *inputs]
     stage = run.stage(name, inputs, lambda folder: train().save(folder))
     return stage, Transducer.load(stage.folder)

@@ -135,11 +135,12 @@ def _ensemble(paths: Sequence[str | Path], models: Sequence[Model]) -> NeuralEng
         if model.network is None:
             raise UserError(f"{path} is a transducer. Only neural models form an ensemble.")
         members.append(model.network)
-        if (
-            list(model.profiles) != list(models[0].profiles)
-            and max(len(m.profiles) for m in models) > 1
-        ):
-            raise UserError(f"{path} and {paths[0]} write different styles. Leave one out.")
+        controlled = {member.settings.length is not None for member in members}
+        if list(model.profiles) != list(models[0].profiles) or len(controlled) > 1:
+            raise UserError(
+                f"{path} and {paths[0]} differ in their target styles or in data.control. "
+                "Leave one out."
+            )
         if model.network.vocabulary.pieces() != members[0].vocabulary.pieces():
             raise UserError(
                 f"{path} has another vocabulary than {paths[0]}. Train the members of an ensemble "

@@ -76,7 +76,7 @@ class NeuralEngine:
     ) -> Iterator[tuple[list[int], tuple[int, int]]]:
         """Sentences of like length, longest first, and the shape to pad them to.
 
-        Lengths are powers of two, with a full and a nearly empty batch size each.
+        Lengths are powers of two, with smaller batches only for an input of few sentences.
         """
         devices = batch_devices(self.mesh)
         tokens = 4096 if jax.default_backend() == "cpu" else 65_536
@@ -85,8 +85,8 @@ class NeuralEngine:
         while first < len(order):
             length = max(_SHORTEST, 1 << (lengths[order[first]] - 1).bit_length())
             rows = devices * max(1, tokens // (length * beam))
-            if len(order) <= max(1, rows // 16):
-                rows = devices
+            sizes = (devices, devices * max(1, rows // devices // 8))
+            rows = next((size for size in sizes if len(order) <= size), rows)
             yield order[first : first + rows], (rows, length)
             first += rows
 

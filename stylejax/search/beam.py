@@ -111,7 +111,9 @@ def search(
     roots = jnp.zeros(shape) if sampling else nothing.scores.at[:, 0].set(0)
     first = Choice(roots, jnp.zeros(shape, int), jnp.full(shape, BOS), jnp.zeros(shape, bool))
     start = _Search(jnp.array(0), decoder.state, first, nothing.tokens, nothing, caps == 0)
-    return jax.lax.while_loop(lambda now: ~now.done.all(), advance, start).finished
+    return jax.lax.while_loop(
+        lambda now: ~now.done.all() & (now.position < steps), advance, start
+    ).finished
 
 
 def _best_of(old: Hypotheses, new: Hypotheses) -> Hypotheses:

@@ -16,6 +16,7 @@ from stylejax.errors import UserError
 from stylejax.models.interface import Params
 from stylejax.runtime.progress import progress_bar
 from stylejax.training.checkpoints import Checkpoints
+from stylejax.training.loss import Totals
 from stylejax.training.schedule import Progress, Schedule
 from stylejax.training.step import Loss, initial_state, make_step
 
@@ -24,6 +25,7 @@ DevScore = Callable[[Params], float]  # higher is better
 
 _STEPS_BETWEEN_READS = 10  # reading a loss makes the host wait for the device
 _SECONDS_BETWEEN_SAVES = 120
+_norm = jax.jit(optax.tree.norm)
 
 
 def fit(
@@ -48,42 +50,41 @@ def fit(
         logger.info("Resuming %s at step %d.", name, progress.step)
     step, key = make_step(loss, optimizer, state, mesh), jax.random.key(seed, impl="rbg")
 
+    def evaluate() -> None:
+        score = _finite(dev_score(state.params), name, progress)
+        writer.add_scalar("dev", score, progress.step)
+        if progress.record(score, plan):
+            checkpoints.save_best(progress.step, state.params)
+
     with (
         SummaryWriter(str(logs), purge_step=progress.step + 1 if restored else 0) as writer,
         progress_bar(name, plan.steps, progress.step, "tokens") as report,
     ):
+        if not restored:
+            evaluate()
         saved_at = time.monotonic()
-        while not progress.history or not progress.is_over(plan):
+        while not progress.is_over(plan):
             evaluation = min(plan.steps, _next_multiple(progress.step, plan.evaluate_every))
-            if not progress.history:
-                evaluation = 0
+            pause = min(evaluation, _next_multiple(progress.step, _STEPS_BETWEEN_READS))
             totals = []
-            stop = min(evaluation, _next_multiple(progress.step, _STEPS_BETWEEN_READS))
-            while progress.step < stop:
+            while progress.step < pause:
                 batch = batch_at(progress.step)
                 state, sums = step(state, batch, key, progress.step, progress.rate(plan))
                 totals.append(sums)
                 progress.step += 1
-            if totals:
-                mean, tokens = _add_up(totals, progress, name)
-                writer.add_scalar("loss", mean, progress.step)
-                writer.add_scalar("learning_rate", progress.rate(plan), progress.step)
-                report(
-                    progress.step, tokens, f"loss {mean:.3f}, best dev {progress.best[0][0]:.2f}"
-                )
 
-            if progress.step == evaluation:
-                score = _finite(dev_score(state.params), name, progress)
-                writer.add_scalar("dev", score, progress.step)
-                if progress.record(score, plan):
-                    checkpoints.save_best(progress.step, state.params)
+            mean, tokens = _add_up(totals, progress, name)
+            writer.add_scalar("loss", mean, progress.step)
+            writer.add_scalar("learning_rate", progress.rate(plan), progress.step)
+            report(progress.step, tokens, f"loss {mean:.3f}, best dev {progress.best[0][0]:.2f}")
             if progress.step == evaluation or time.monotonic() > saved_at + _SECONDS_BETWEEN_SAVES:
+                _finite(float(_norm(state.params)), name, progress)
+                if progress.step == evaluation:
+                    evaluate()
                 checkpoints.save(state, progress)
                 saved_at = time.monotonic()
 
-    logger.info(
-        "Ended %s after %d steps; the best was %d.", name, progress.step, progress.best[0][1]
-    )
+    logger.info("Ended %s at step %d; the best was %d.", name, progress.step, progress.best[0][1])
     return _best_or_average(checkpoints, progress, state.params, dev_score), progress.history
 
 
@@ -91,7 +92,7 @@ def _next_multiple(step: int, interval: int) -> int:
     return (step // interval + 1) * interval
 
 
-def _add_up(totals: list, progress: Progress, name: str) -> tuple[float, int]:
+def _add_up(totals: list[Totals], progress: Progress, name: str) -> tuple[float, int]:
     """The mean loss of some steps and their token count, which `progress` keeps too."""
     loss, tokens = (math.fsum(column) for column in zip(*jax.device_get(totals), strict=True))
     progress.loss += _finite(loss, name, progress)
