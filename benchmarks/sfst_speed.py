@@ -1,6 +1,6 @@
 """The Viterbi search beside pynini's exact search, on the same transducer and sentences.
 
-python benchmarks/sfst_speed.py DATA [--corpora eutrans multi30k-tok] [--beams 6 8 16]
+python benchmarks/sfst_speed.py DATA [--corpora eutrans multi30k-tok] [--beams 8 16]
 """
 
 import argparse
@@ -82,7 +82,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--corpora", nargs="+", choices=TASKS, default=["eutrans", "multi30k-tok"])
-    parser.add_argument("--beams", nargs="+", type=int, default=[6, 8, 16])
+    parser.add_argument("--beams", nargs="+", type=int, default=[6, 7, 8, 16])
     parser.add_argument("--split", default="test")
     args = parser.parse_args()
     print("| Corpus | Search | BLEU | Search alone, sentences/s | Text to text, sentences/s |")

@@ -47,11 +47,11 @@ def smooth(
     levels = list(_levels(segments, order, by_last_output))
     sizes = [level.context.max() + 1 for level in levels]
     offsets = np.cumsum([0, *sizes])
-    states = np.stack(
-        [np.where(c < 0, NO_STATE, c + o) for (c, _), o in zip(levels, offsets, strict=False)]
-    )
+    contexts = np.stack([level.context for level in levels])
+    states = np.where(contexts < 0, NO_STATE, contexts + offsets[:-1, None])
     initial = states[:, 0].max()
     arcs = [_arc_ids(level.context, segments.symbols) for level in levels]
+    # For each arc, the first token that takes it.
     examples = [first_occurrences(ids)[int(ids.min() < 0) :] for ids in arcs]
 
     backoff_state = np.full(offsets[-1], NO_STATE)
@@ -60,13 +60,11 @@ def smooth(
     probability = np.empty(0)
     for k, (level, example) in enumerate(zip(levels, examples, strict=True)):
         # Kneser-Ney: a token that a longer context also sees counts once per such context.
+        counted = arcs[k] >= 0
         if k + 1 < len(levels):
-            counted = np.append(
-                arcs[k][examples[k + 1]], arcs[k][(arcs[k] >= 0) & (arcs[k + 1] < 0)]
-            )
-        else:
-            counted = arcs[k][arcs[k] >= 0]
-        counts, context = np.bincount(counted), level.context[example]
+            counted &= arcs[k + 1] < 0
+            counted[examples[k + 1]] = True
+        counts, context = np.bincount(arcs[k][counted]), level.context[example]
         totals = np.bincount(context, counts)
         discounts = _discounts(counts, discount_scale)
         spare = np.bincount(context, discounts) / totals
@@ -117,17 +115,16 @@ def _levels(segments: Segments, order: int, by_last_output: bool) -> Iterator[_L
     names = segments.symbols[segments.closes]
     is_end = segments.source[segments.closes] == 0
     end = names[is_end][0]
+    # How far back each segment can see, counting the END before its sentence.
     known = np.where(segments.isolated, 0, 1 + run_offsets(np.append(True, is_end[:-1])))
     steps = [(np.where(known > back, np.roll(names, back), end), back) for back in range(1, order)]
     if order > 1 and by_last_output:
         # Between bigram and unigram: all segments whose output ends in the same word.
-        last = np.where(
-            segments.outputs > 0, 1 + segments.target[segments.output_bounds[1:] - 1], 0
-        )
+        last_word = segments.target[segments.output_bounds[1:] - 1]
+        last = np.where(segments.outputs > 0, 1 + last_word, 0)
         steps.insert(0, (np.where(known > 1, np.roll(last, 1), 1), 1))
-    context = np.unique(
-        np.where(segments.opens, 0, np.roll(segments.read, 1)), return_inverse=True
-    )[1]
+    pending = np.where(segments.opens, 0, np.roll(segments.read, 1))
+    _, context = np.unique(pending, return_inverse=True)
     yield _Level(context, 0)
     for earlier, back in steps:
         seen: Bool[np.ndarray, " tokens"] = (known >= back)[segments.segment]

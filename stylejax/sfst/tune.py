@@ -37,10 +37,8 @@ def tune(
 
     start = weights = np.array([transducer.weights[name] for name in FEATURES])
     lexical = np.isin(FEATURES, _LEXICAL)
-    steps, floors = (
-        np.where(lexical, _LEXICAL_STEP, _STEP),
-        np.where(lexical, _LEXICAL_FLOOR, -np.inf),
-    )
+    steps = np.where(lexical, _LEXICAL_STEP, _STEP)
+    floors = np.where(lexical, _LEXICAL_FLOOR, -np.inf)
     random = np.random.default_rng(0)
     for reach in _ROUNDS:
         offsets = reach * steps * random.standard_normal((_TRIALS // 2, len(steps)))

@@ -69,14 +69,13 @@ def best_paths(
 
     # Back from every END at once; with the longest first, the unfinished ones are a prefix.
     entries = np.empty((shape.beam if shape.alternatives else 1, len(words)), np.int64)
+    first_entry = step * shape.beam * _LANES + lane
     last_tokens = ends[np.argsort(-lengths, kind="stable")]
     slot = np.repeat(np.arange(len(entries))[:, None], len(ends), axis=1)
     for back, active in enumerate(len(ends) - np.cumsum(np.bincount(lengths))[:-1]):
         token = last_tokens[:active] - back
-        entries[:, token] = at = (step[token] * shape.beam + slot[:, :active]) * _LANES + lane[
-            token
-        ]
-        slot = parents[at]
+        entries[:, token] = first_entry[token] + slot[:, :active] * _LANES
+        slot = parents[entries[:, token]]
     return symbols[entries], np.add.reduceat(costs[entries], ends - lengths + 1, 1, np.float64)
 
 
