@@ -58,7 +58,7 @@ def get_config() -> ConfigDict:
         "local_attention": True,  # draw self-attention to the neighbours
     }
     config.pretrain = _training() | {
-        "objective": "auto",  # none, autoencode, roundtrip, backtranslate, backtransfer, pairs:FILE
+        "objective": "auto",  # or those in docs/training.md, joined by +
         "forward": "",  # the translator to the pivot language
         "backward": "",  # and the one from it
         "beam": 1,  # for the translators
@@ -103,6 +103,7 @@ def _training() -> dict[str, Any]:
         "dropout": 0.1,  # of embeddings and residuals
         "inner_dropout": 0.0,  # of attention weights and feed-forward activations
         "label_smoothing": 0.1,
+        "generator_share": 0.03,  # of a copying model's loss, for writing without the pointer
         "weight_decay": 0.01,
         "adam_b2": 0.98,
         "clip_norm": 1.0,  # of the whole gradient; 0 for none

@@ -43,7 +43,7 @@ _COUNTS = (
     *("size", "width", "heads", "hidden", "state", "encoder_layers", "decoder_layers", "max_dev"),
     *("batch_tokens", "shapes", "evaluate_every", "plateau_patience", "average"),
 )
-_SHARES = ("dropout", "inner_dropout", "label_smoothing")
+_SHARES = ("dropout", "inner_dropout", "label_smoothing", "generator_share")
 _RANGES = {
     **dict.fromkeys(_COUNTS, (1, math.inf)),
     **dict.fromkeys(_SHARES, (0, 0.9)),

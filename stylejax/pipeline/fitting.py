@@ -49,7 +49,7 @@ def train_stage(
         best, history = fit(
             name,
             params,
-            partial(_loss, model, settings.label_smoothing),
+            partial(_loss, model, (settings.label_smoothing, settings.generator_share)),
             batches.__getitem__,
             dev_score,
             optimizer=make_optimizer(settings.optimizer, model.dtype, **tuning),
@@ -76,7 +76,7 @@ def dev_likelihood(
     """The mean log-probability of a token: minus the logarithm of perplexity."""
     batches = _batches(run, [dev.no_longer_than(MAX_LENGTH)], settings.batch_tokens, shapes=1)
     shardings = (None, batch_sharding(run.mesh))
-    loss = jax.jit(partial(_loss, engine.models[0], 0.0), in_shardings=shardings)
+    loss = jax.jit(partial(_loss, engine.models[0], ()), in_shardings=shardings)
 
     def score(params: Params) -> float:
         sums = jax.device_get([loss(params, batches[step]) for step in range(len(batches))])
@@ -86,10 +86,10 @@ def dev_likelihood(
 
 
 def _loss(
-    model: Seq2Seq, smoothing: float, params: Params, batch: Batch, key: Array | None = None
+    model: Seq2Seq, regularizers: tuple, params: Params, batch: Batch, key: Array | None = None
 ) -> Totals:
     prediction = model.apply(params, *batch, rngs=None if key is None else {"dropout": key})
-    return cross_entropy(prediction, batch.target, smoothing)  # type: ignore[arg-type]
+    return cross_entropy(prediction, batch.target, *regularizers)  # type: ignore[arg-type]
 
 
 def _batches(run: Run, corpora: Sequence[TokenPairs], tokens: int, shapes: int) -> Batches:

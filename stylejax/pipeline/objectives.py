@@ -11,6 +11,7 @@ from ml_collections import ConfigDict
 from stylejax.data.corpus import read_pairs
 from stylejax.data.filters import Pair, held_out_test, similar_pairs, source_style_test
 from stylejax.data.lines import iter_lines
+from stylejax.data.noise import damaged
 from stylejax.data.tokens import chunked
 from stylejax.errors import UserError
 from stylejax.pipeline.config import check_choice
@@ -32,6 +33,7 @@ _NEEDS = {
     "auto": (),
     "none": (),
     "autoencode": ("data.raw",),
+    "denoise": ("data.raw",),
     "roundtrip": ("data.raw", "pretrain.forward", "pretrain.backward"),
     "backtranslate": ("data.bitext", "pretrain.backward"),
     "backtransfer": ("data.raw", "data.train"),
@@ -68,7 +70,7 @@ def _automatic(run: Run) -> list[str]:
     """All that the given files and translators allow."""
     chosen, pretrain = [], run.config.pretrain
     if run.has_raw:
-        chosen.append("backtransfer" if run.has_pairs and can_align() else "autoencode")
+        chosen.append("backtransfer" if run.has_pairs and can_align() else "denoise")
     if pretrain.forward:
         chosen.append("roundtrip")
     if run.config.data.bitext or (pretrain.backward and not pretrain.forward):
@@ -101,6 +103,13 @@ def read_synthetic(stage: Stage) -> Iterator[Pair]:
 
 def _autoencode(run: Run) -> Stage:
     return _from_raw(run, "autoencode", [], lambda lines: zip(lines, lines, strict=True))
+
+
+def _denoise(run: Run) -> Stage:
+    inputs = [run.main.tokenize, run.config.data.seed]
+    return _from_raw(
+        run, "denoise", inputs, lambda lines: zip(damaged(lines, *inputs), lines, strict=True)
+    )
 
 
 def _roundtrip(run: Run) -> Stage:
@@ -159,6 +168,7 @@ def _own_pairs(run: Run, file: str) -> Stage:
 
 _OBJECTIVES: dict[str, Callable[..., Stage]] = {
     "autoencode": _autoencode,
+    "denoise": _denoise,
     "roundtrip": _roundtrip,
     "backtranslate": _backtranslate,
     "backtransfer": _backtransfer,

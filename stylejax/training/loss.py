@@ -19,16 +19,23 @@ class Totals(NamedTuple):
 
 
 def cross_entropy(
-    prediction: Prediction, target: Int[Array, "batch target"], smoothing: float
+    prediction: Prediction,
+    target: Int[Array, "batch target"],
+    smoothing: float = 0.0,
+    generator_share: float = 0.0,
 ) -> Totals:
-    """With a copy head, smoothing acts on the output layer, which alone covers the vocabulary."""
-    logits = prediction.logits
+    """With a copy head, smoothing acts on the output layer, which alone covers the vocabulary.
+
+    `generator_share` of the loss asks for each token without copying it. Otherwise pairs that
+    are nearly all copy shut the gate, and fine-tuning cannot open it again.
+    """
+    logits, pointer = prediction
     normalizer = jax.nn.logsumexp(logits, axis=-1)
     log_probs = jnp.take_along_axis(logits, target[..., None], axis=-1)[..., 0] - normalizer
-    if prediction.pointer is not None:
-        log_probs = prediction.pointer.mix_at(log_probs, target)
-    smoothed = log_probs
+    if pointer is not None:
+        generated, mixed = log_probs + pointer.generate_log_prob, pointer.mix_at(log_probs, target)
+        log_probs = (1 - generator_share) * mixed + generator_share * generated
     if smoothing:
-        smoothed = (1 - smoothing) * log_probs + smoothing * (logits.mean(axis=-1) - normalizer)
+        log_probs = (1 - smoothing) * log_probs + smoothing * (logits.mean(axis=-1) - normalizer)
     counted = (target != PAD).astype(jnp.float32)
-    return Totals(-jnp.sum(smoothed * counted), counted.sum())
+    return Totals(-jnp.sum(log_probs * counted), counted.sum())
