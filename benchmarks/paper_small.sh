@@ -12,7 +12,8 @@ for way in web-es es-web; do
       --config.data.source="${way%-*}" --config.data.target="${way#*-}" --workdir="$runs/$way"
 done
 
-for sweep in ${@:-table4 table8 table3 figure2}; do
+[ $# -gt 0 ] || set -- table4 table8 table3 figure2
+for sweep in "$@"; do
   pairs=$data/bible-1k
   [ "$sweep" = figure2 ] && pairs=$data/bible
   stylejax sweep --config="$sweep:small" --workdir="$runs/$sweep" --stages="$runs/stages" \
@@ -21,7 +22,7 @@ for sweep in ${@:-table4 table8 table3 figure2}; do
     --config.data.max_dev=300 --config.data.max_length=96 \
     --config.pretrain.forward="$runs/web-es" --config.pretrain.backward="$runs/es-web" \
     --config.pretrain.steps=400 --config.pretrain.shapes=2 \
-    --config.finetune.steps=400 --config.finetune.evaluate_every=50 --config.finetune.patience=3 \
+    --config.finetune.steps=500 --config.finetune.evaluate_every=50 --config.finetune.patience=2 \
     --config.finetune.learning_rate=3e-3 --config.finetune.scratch_factor=2 \
     --config.search.tune=false --config.search.beam=1
 done

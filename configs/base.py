@@ -104,6 +104,7 @@ def _training() -> dict[str, Any]:
         "inner_dropout": 0.0,  # of attention weights and feed-forward activations
         "label_smoothing": 0.1,
         "generator_share": 0.03,  # of a copying model's loss, for writing without the pointer
+        "scramble": 0.0,  # the share of pairs in which copied tokens give way to random ones
         "weight_decay": 0.01,
         "adam_b2": 0.98,
         "clip_norm": 1.0,  # of the whole gradient; 0 for none

@@ -22,6 +22,7 @@ def get_config() -> ConfigDict:
         average=1,
         dropout=0.0,
         label_smoothing=0.0,
+        scramble=0.15,
         real_pairs=3,
     )
     config.finetune.update(
@@ -40,6 +41,7 @@ def get_config() -> ConfigDict:
         average=3,
         dropout=0.1,
         label_smoothing=0.0,
+        scramble=0.15,
     )
     config.search.update(copy_bonus=0.5, fallback=True)
     return config

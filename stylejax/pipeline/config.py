@@ -47,7 +47,7 @@ _SHARES = ("dropout", "inner_dropout", "label_smoothing", "generator_share")
 _RANGES = {
     **dict.fromkeys(_COUNTS, (1, math.inf)),
     **dict.fromkeys(_SHARES, (0, 0.9)),
-    **dict.fromkeys(("plateau_factor", "min_similarity"), (0, 1)),
+    **dict.fromkeys(("plateau_factor", "min_similarity", "scramble"), (0, 1)),
     **dict.fromkeys(("data", "fsdp", "tensor"), (-1, math.inf)),
     **dict.fromkeys(("temperature", "transfer_temperature"), (0, 10)),
     "adam_b2": (0, 0.9999),

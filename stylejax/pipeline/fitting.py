@@ -7,10 +7,12 @@ from functools import partial
 from pathlib import Path
 
 import jax
+import numpy as np
 from jax import Array
 from ml_collections import ConfigDict
 
 from stylejax.data.batches import MAX_LENGTH, Batch, Batches, bucket_lengths, pair_lengths
+from stylejax.data.scramble import scrambled
 from stylejax.data.tokens import TokenPairs
 from stylejax.models.interface import Params, Seq2Seq
 from stylejax.pipeline.config import settings_from
@@ -45,12 +47,17 @@ def train_stage(
         steps = min(settings.steps, settings.epochs * len(batches) or settings.steps)
         interval = min(int(settings.evaluate_epochs * len(batches)), steps // 8)
         interval = max(interval, settings.evaluate_every)
+
+        def batch_at(step: int) -> Batch:
+            random = np.random.default_rng([config.seed, step, 1])
+            return scrambled(batches[step], settings.scramble, len(engine.vocabulary), random)
+
         logger.info("Starting %s: at most %d steps, %d to an epoch.", name, steps, len(batches))
         best, history = fit(
             name,
             params,
             partial(_loss, model, (settings.label_smoothing, settings.generator_share)),
-            batches.__getitem__,
+            batch_at,
             dev_score,
             optimizer=make_optimizer(settings.optimizer, model.dtype, **tuning),
             plan=settings_from(Schedule, settings, steps=steps, evaluate_every=interval),

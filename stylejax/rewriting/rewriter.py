@@ -21,6 +21,7 @@ _LIMITS: dict[str, tuple[Any, int, int]] = {
     "seed": (Integral, 0, 2**32 - 1),
 }
 _LINE_BREAK = re.compile(r"[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+_BROKEN_CHARACTER = "\ufffd"  # what byte tokens decode to when they spell none
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,8 @@ class Rewriter:
 
     def _finish(self, sentence: str, output: str, score: float) -> _Hypothesis:
         output = _LINE_BREAK.sub(lambda m: m[0] if m[0] in sentence else " ", output).strip()
+        if _BROKEN_CHARACTER not in sentence:
+            output = output.replace(_BROKEN_CHARACTER, "")
         # A model that says nothing does not get to delete a sentence.
         text, flags = protect(sentence, output or sentence, self.profile)
         return _Hypothesis(text, float(score), flags)
