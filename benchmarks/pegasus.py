@@ -40,6 +40,8 @@ def as_pegasus(shape: Architecture, params: Params) -> PegasusForConditionalGene
         decoder_layers=shape.decoder_layers,
         activation_function="relu",
         scale_embedding=True,
+        normalize_before=True,  # for CTranslate2, as is the next
+        normalize_embedding=False,
         pad_token_id=PAD,
         eos_token_id=EOS,
         decoder_start_token_id=BOS,
