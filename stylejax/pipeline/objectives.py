@@ -106,10 +106,12 @@ def _autoencode(run: Run) -> Stage:
 
 
 def _denoise(run: Run) -> Stage:
-    inputs = [run.main.tokenize, run.config.data.seed]
-    return _from_raw(
-        run, "denoise", inputs, lambda lines: zip(damaged(lines, *inputs), lines, strict=True)
-    )
+    tokenize, seed = run.main.tokenize, run.config.data.seed
+
+    def make(lines: list[str]) -> Iterable[Pair]:
+        return zip(damaged(lines, tokenize, seed), lines, strict=True)
+
+    return _from_raw(run, "denoise", [tokenize, seed], make)
 
 
 def _roundtrip(run: Run) -> Stage:
