@@ -105,8 +105,9 @@ def test_the_printed_command_reads_the_download(run, server, name, test_file, re
     assert all(path.startswith(f"/{CORPORA[name].origin}/") for path in server.paths)
 
 
-def test_gug_is_split_by_its_last_column(run):
-    corpus = corpus_of(run("gug"))
+def test_gug_is_split_by_its_last_column(run, out):
+    run("gug")
+    corpus = load_corpus(out / "gug", source="text", target="score")
     assert corpus.train.flat() == (['He "go" home.'], ["2.5"])
     assert (corpus.dev.sources, corpus.test.sources) == (["She left."], ["Is rain."])
 

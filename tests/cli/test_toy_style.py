@@ -90,7 +90,7 @@ def test_what_training_never_saw_comes_through(rewriter):
 
 
 def test_a_very_long_line_is_split_and_never_cut(rewriter):
-    many = toy.sentences(600, seed=5)
+    many = [s for s in toy.sentences(800, seed=5) if not s.endswith(" a.")][:600]  # an initial
     _, output, _ = rewriter.rewrite([UNSEEN[0], " ".join(s.capitalize() for s in many), UNSEEN[1]])
     assert output.count("!") > 570
 

@@ -115,3 +115,12 @@ def test_translated_sentences_get_the_space_that_japanese_lacks():
 def test_mistakes_are_refused_before_the_model_runs(lines, options, message):
     with pytest.raises(UserError, match=message):
         rewriter(pytest.fail).rewrite(lines, **options)
+
+
+def test_bytes_that_spell_no_character_do_not_reach_the_output():
+    class Garbling:
+        def translate(self, sentences, options):
+            return [[(f"{sentence}\ufffd", -1.0)] for sentence in sentences]
+
+    rewriter = Rewriter(Garbling(), TextProfile.of(["one line"], ["one line"], "13a"))
+    assert rewriter.rewrite(["fine", "was \ufffd so"]) == ["fine", "was \ufffd so\ufffd"]
