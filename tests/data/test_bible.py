@@ -20,6 +20,7 @@ def test_the_corpus_is_the_one_of_the_benchmarks():
     copy = sacrebleu.corpus_bleu(corpus.test.sources, corpus.test.references)
     assert copy.score == pytest.approx(59.39, abs=0.005)
     assert not set("[]`’\n") & set("".join(raw + corpus.train.sources))
+    assert all(raw) and not any(map(str.isdigit, "".join(raw)))  # only headings have digits
 
 
 def test_the_missing_extra_is_named(monkeypatch):
