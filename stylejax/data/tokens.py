@@ -1,30 +1,23 @@
 """Tokenised sentence pairs as flat arrays, mapped from disk."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Int
 
+from stylejax.data.streams import chunked
 from stylejax.data.symbols import PAD
 from stylejax.data.vocabulary import Vocabulary
-
-T = TypeVar("T")
 
 
 class Example(NamedTuple):
     source: str
     target: str
     tags: Sequence[int] = ()
-
-
-def chunked(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    iterator = iter(items)
-    while chunk := list(islice(iterator, size)):
-        yield chunk
 
 
 def padded(lines: Sequence[Sequence[int]], rows: int, length: int) -> Int[np.ndarray, "row length"]:

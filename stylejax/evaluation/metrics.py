@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from stylejax.data.streams import chunked
 from stylejax.data.words import detect_tokenize
 from stylejax.errors import UserError
 from stylejax.evaluation.statistics import Metric, make_metrics, signature
@@ -65,8 +66,8 @@ class Evaluator:
         """The statistics of each system's outputs. Only a block's n-grams are ever in memory."""
         for name in names:
             self.metric(name)
-        rows = list(zip(self.sources, self.references, *map(self.check, systems), strict=True))
-        blocks = [rows[i : i + _BLOCK_SENTENCES] for i in range(0, len(rows), _BLOCK_SENTENCES)]
+        rows = zip(self.sources, self.references, *map(self.check, systems), strict=True)
+        blocks = list(chunked(rows, _BLOCK_SENTENCES))
         count_block = partial(_count_block, names, *self._settings)
         if processes > 1 and len(blocks) >= _MIN_BLOCKS_FOR_PROCESSES:
             # Forking is not safe in a process that has started JAX's threads.

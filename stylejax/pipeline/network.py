@@ -12,6 +12,7 @@ import jax
 import numpy as np
 from ml_collections import ConfigDict
 
+from stylejax.data.streams import sample
 from stylejax.data.tokens import Example, TokenPairs
 from stylejax.data.vocabulary import Vocabulary
 from stylejax.errors import UserError
@@ -20,7 +21,6 @@ from stylejax.models.interface import Architecture, Params, initial_params
 from stylejax.pipeline.config import settings_from
 from stylejax.pipeline.examples import real_examples, synthetic_examples, tokenized
 from stylejax.pipeline.fitting import Corpora, dev_likelihood, train_stage
-from stylejax.pipeline.raw import sample
 from stylejax.pipeline.run import Run
 from stylejax.pipeline.stages import Stage, digest
 from stylejax.rewriting.model import Model

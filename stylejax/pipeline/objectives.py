@@ -12,7 +12,7 @@ from stylejax.data.corpus import read_pairs
 from stylejax.data.filters import Pair, held_out_test, similar_pairs, source_style_test
 from stylejax.data.lines import iter_lines
 from stylejax.data.noise import damaged
-from stylejax.data.tokens import chunked
+from stylejax.data.streams import chunked
 from stylejax.errors import UserError
 from stylejax.pipeline.config import check_choice
 from stylejax.pipeline.raw import raw_stage

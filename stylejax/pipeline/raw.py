@@ -1,19 +1,18 @@
 """The stage that readies raw text for pre-training."""
 
 import logging
-import random
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from stylejax.data.filters import held_out_test, suits_the_paper
+from stylejax.data.streams import sample
 from stylejax.pipeline.run import Run
 from stylejax.pipeline.stages import Stage
 from stylejax.rewriting.splitting import split, split_sentences
 from stylejax.runtime.files import checksum
 
 logger = logging.getLogger(__name__)
-T = TypeVar("T")
 _MIN_CUT = 512  # characters
 
 
@@ -54,15 +53,3 @@ def _pieces(lines: Iterable[str], held_out: list[str], longest: int) -> Iterator
             yield from filter(None, pieces)
     if removed:
         logger.info("Removed dev or test sentences from %d lines of the raw text.", removed)
-
-
-def sample(items: Iterable[T], size: int, seed: int) -> list[T]:
-    """A uniform sample of a stream, or all of it in order if it is no longer."""
-    kept: list[T] = []
-    generator = random.Random(seed)
-    for seen, item in enumerate(items):
-        if seen < size:
-            kept.append(item)
-        elif (place := generator.randrange(seen + 1)) < size:
-            kept[place] = item
-    return kept
