@@ -116,10 +116,11 @@ def _denoise(run: Run) -> Stage:
 
 def _roundtrip(run: Run) -> Stage:
     forward, backward = (Model.load(run.config.pretrain[way]) for way in ("forward", "backward"))
+    there, back = forward.rewriter(), backward.rewriter()
     options, similar = _translation(run)
 
     def make(lines: list[str]) -> Iterable[Pair]:
-        noisy = roundtrip(forward.rewriter(), backward.rewriter(), lines, **options)
+        noisy = roundtrip(there, back, lines, **options)
         return similar(zip(noisy, lines, strict=True))
 
     inputs = [forward.identity, backward.identity, options, similar.keywords]
@@ -129,12 +130,12 @@ def _roundtrip(run: Run) -> Stage:
 def _backtranslate(run: Run) -> Stage:
     data, backward = run.config.data, Model.load(run.config.pretrain.backward)
     sides = (data.pivot, None) if data.pivot else (backward.source, backward.target)
-    bitext = _other_pairs(run, data.bitext, *sides)
+    bitext, back = _other_pairs(run, data.bitext, *sides), backward.rewriter()
     options, similar = _translation(run)
 
     def make(pairs: list[Pair]) -> Iterable[Pair]:
         foreign, clean = zip(*pairs, strict=True)
-        return similar(zip(backward.rewriter().rewrite(foreign, **options), clean, strict=True))
+        return similar(zip(back.rewrite(foreign, **options), clean, strict=True))
 
     inputs = [bitext, backward.identity, options, similar.keywords]
     return _generate(run, "backtranslate", inputs, bitext, len(bitext), make)
@@ -219,10 +220,13 @@ def _generate(
         with progress_bar(name, total, first, "sentences") as report:
             for chunks, chunk in enumerate(chunked(items, CHUNK), 1):
                 done += len(chunk)
-                if not (path := folder / f"{chunks - 1}.json").exists():
-                    write_json(path, list(make(chunk)))
+                if (path := folder / f"{chunks - 1}.json").exists():
+                    pairs = read_json(path)
+                else:
+                    pairs = list(make(chunk))
+                    write_json(path, pairs)
                     report(done, len(chunk))
-                kept += len(read_json(path))
+                kept += len(pairs)
         logger.info("Made %d %s pairs; %d more were filtered out.", kept, name, total - kept)
         return {"chunks": chunks, "pairs": kept}
 

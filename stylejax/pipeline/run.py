@@ -65,6 +65,8 @@ class Run:
         self.held_out = held_out_sentences(corpora)  # none of which may reach pre-training
         self.pairs_key = digest([each.pairs_key for each in self.directions], config.data.control)
         self.dev_key = digest([each.dev_key for each in self.directions])
+        self._profiles = {each.corpus.target: each.profile for each in self.directions}
+        self._profiles_key = digest([profile.to_json() for profile in self._profiles.values()])
 
     def stage(self, name: str, inputs: Any, build: Callable[[Path], Any]) -> Stage:
         return Stage(self._stages, name, inputs, build)
@@ -80,9 +82,8 @@ class Run:
 
     def model(self, made_by: Any, **parts: Any) -> Model:
         """Puts a `network` or a `transducer` together with what the pairs looked like."""
-        profiles = {each.corpus.target: each.profile for each in self.directions}
-        identity = digest(made_by, [profile.to_json() for profile in profiles.values()])
-        return Model(identity, self.main.corpus.source, profiles, **parts)
+        identity = digest(made_by, self._profiles_key)
+        return Model(identity, self.main.corpus.source, self._profiles, **parts)
 
     def score_on_dev(self, model: Model, beam: int | None = None) -> float:
         """Scores just what a user would get. Higher is better."""
