@@ -1,8 +1,11 @@
-"""Multi-head attention, and the Transformer block around it.
+"""Multi-head attention, and the block around it that every kind of Transformer is made of.
 
 The query axis holds positions in training and beams in search, so one code path serves both.
 """
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import flax.linen as nn
@@ -12,10 +15,34 @@ from jax import Array
 from jax.typing import DTypeLike
 from jaxtyping import Bool, Float, Int
 
-from stylejax.models.layers import Dense, Dropout, layer_norm
+from stylejax.models.layers import Dense, Dropout
 from stylejax.models.products import product
 
 MASKED = -1e9  # finite, so that a row of nothing but padding still has a softmax
+ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
+    "relu": nn.relu,
+    "gelu": lambda x: x * (1 + jax.lax.erf(x * 0.5**0.5)) / 2,
+    **dict.fromkeys(("gelu_new", "gelu_pytorch_tanh"), nn.gelu),  # its approximation
+    **dict.fromkeys(("swish", "silu"), nn.silu),
+}
+
+
+@dataclass(frozen=True)
+class BlockDesign:
+    """The defaults are the style paper's."""
+
+    width: int
+    heads: int
+    hidden: int
+    depth: int | None = None  # of a head, if the heads do not share out the width
+    activation: str = "relu"
+    gated: bool = False  # the activation multiplies a second projection
+    post_norm: bool = False
+    bare: bool = False  # as in T5: no biases, no centring, no scaling of attention scores
+    epsilon: float = 1e-5
+
+    def norm(self) -> nn.Module:
+        return (nn.RMSNorm if self.bare else nn.LayerNorm)(epsilon=self.epsilon)
 
 
 def mask_bias(visible: Bool[Array, "*shape"]) -> Float[Array, "*shape"]:
@@ -37,15 +64,16 @@ class KeyValues(NamedTuple):
 
 
 class Attention(nn.Module):
-    width: int
-    heads: int
+    design: BlockDesign
     dropout: float
     dtype: str
 
     def setup(self) -> None:
-        self.query, self.key, self.value, self.output = (
-            Dense(self.width, self.dtype) for _ in range(4)
-        )
+        design = self.design
+        dense = partial(Dense, dtype=self.dtype, use_bias=not design.bare)
+        inner = design.heads * design.depth if design.depth else design.width
+        self.query, self.key, self.value = (dense(inner) for _ in range(3))
+        self.output = dense(design.width)
         self.drop = Dropout(self.dropout)
 
     def key_values(self, context: Float[Array, "batch key width"]) -> KeyValues:
@@ -57,32 +85,34 @@ class Attention(nn.Module):
         context: KeyValues,
         bias: Float[Array, "#batch #head #query key"],
     ) -> Float[Array, "batch query width"]:
-        queries = self._by_head(self.query(x) * (self.width // self.heads) ** -0.5)
+        scale = 1.0 if self.design.bare else context.keys.shape[-1] ** -0.5
+        queries = self._by_head(self.query(x) * scale)
         scores = product("bhqd,bhkd->bhqk", queries, context.keys, self.dtype)
         weights = self.drop(jax.nn.softmax(scores + bias))
         mixed = product("bhqk,bhkd->bhqd", weights, context.values, self.dtype)
-        return self.output(mixed.swapaxes(1, 2).reshape(x.shape))
+        return self.output(mixed.swapaxes(1, 2).reshape(*x.shape[:2], -1))
 
     def _by_head(self, x: Float[Array, "batch n width"]) -> Float[Array, "batch head n depth"]:
-        return x.reshape(*x.shape[:2], self.heads, -1).swapaxes(1, 2)
+        return x.reshape(*x.shape[:2], self.design.heads, -1).swapaxes(1, 2)
 
 
 class Block(nn.Module):
-    """Pre-norm self-attention, attention to the source if there is one, and feed-forward."""
+    """Self-attention, attention to the source if there is one, and feed-forward."""
 
-    width: int
-    heads: int
-    hidden: int
+    design: BlockDesign
     dropout: float
     inner_dropout: float
     dtype: str
 
     def setup(self) -> None:
+        design = self.design
+        dense = partial(Dense, dtype=self.dtype, use_bias=not design.bare)
         self.self_attention, self.cross_attention = (
-            Attention(self.width, self.heads, self.inner_dropout, self.dtype) for _ in range(2)
+            Attention(design, self.inner_dropout, self.dtype) for _ in range(2)
         )
-        self.self_norm, self.cross_norm, self.feed_forward_norm = (layer_norm() for _ in range(3))
-        self.expand, self.contract = Dense(self.hidden, self.dtype), Dense(self.width, self.dtype)
+        self.self_norm, self.cross_norm, self.feed_forward_norm = (design.norm() for _ in range(3))
+        self.expand, self.gate = dense(design.hidden), dense(design.hidden)
+        self.contract = dense(design.width)
         self.drop, self.inner_drop = Dropout(self.dropout), Dropout(self.inner_dropout)
 
     def __call__(
@@ -93,12 +123,26 @@ class Block(nn.Module):
         cache: tuple[KeyValues, Int[Array, ""]] | None = None,
     ) -> tuple[Float[Array, "batch query width"], KeyValues]:
         """With a `cache` and a place in it, the keys of `x` join those of earlier steps."""
-        normed = self.self_norm(x)
-        context = self.self_attention.key_values(normed)
+        queries = self._before(self.self_norm, x)
+        context = self.self_attention.key_values(queries)
         if cache is not None:
             context = cache[0].written(context, start=cache[1])
-        x += self.drop(self.self_attention(normed, context, bias))
+        x = self._after(self.self_norm, x, self.self_attention(queries, context, bias))
         if source is not None:
-            x += self.drop(self.cross_attention(self.cross_norm(x), *source))
-        hidden = self.inner_drop(nn.relu(self.expand(self.feed_forward_norm(x))))
-        return x + self.drop(self.contract(hidden)), context
+            queries = self._before(self.cross_norm, x)
+            x = self._after(self.cross_norm, x, self.cross_attention(queries, *source))
+        fed = self._feed_forward(self._before(self.feed_forward_norm, x))
+        return self._after(self.feed_forward_norm, x, fed), context
+
+    def _feed_forward(self, x: Float[Array, "*lead width"]) -> Float[Array, "*lead width"]:
+        hidden = ACTIVATIONS[self.design.activation](self.expand(x))
+        if self.design.gated:
+            hidden *= self.gate(x)
+        return self.contract(self.inner_drop(hidden))
+
+    def _before(self, norm: nn.Module, x: Array) -> Array:
+        return x if self.design.post_norm else norm(x)
+
+    def _after(self, norm: nn.Module, x: Array, update: Array) -> Array:
+        x += self.drop(update)
+        return norm(x) if self.design.post_norm else x

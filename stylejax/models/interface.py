@@ -18,19 +18,19 @@ from stylejax.models.layers import TiedEmbedding
 Params = Any  # a tree of arrays
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Architecture:
     family: str
     vocabulary_size: int
     width: int
     heads: int
     hidden: int
-    state: int
     encoder_layers: int
     decoder_layers: int
-    copy_head: bool
-    copy_prior: bool
-    local_attention: bool
+    state: int = 0
+    copy_head: bool = False
+    copy_prior: bool = False
+    local_attention: bool = False
 
 
 class Prediction(NamedTuple):
@@ -53,7 +53,7 @@ class Seq2Seq(nn.Module):
     """Tied embeddings and the copy head, around the encoder and decoder of a subclass.
 
     Training calls the model, and search calls `start` and `step`. A family fills in the four
-    methods below them.
+    methods below them, and may change the three after those.
     """
 
     architecture: Architecture
@@ -63,7 +63,7 @@ class Seq2Seq(nn.Module):
 
     def setup(self) -> None:
         shape = self.architecture
-        self.embedding = TiedEmbedding(shape.vocabulary_size, shape.width, self.dtype)
+        self.embedding = self.token_table()
         self.copy_head = CopyHead(shape.width, self.dtype) if shape.copy_head else None
 
     def __call__(
@@ -75,7 +75,8 @@ class Seq2Seq(nn.Module):
         features = self._features(cursor.cursors_before(match), match, jnp.arange(target.shape[1]))
         steering = self._steering(source)
         memory = self.encode(self.embedding(source) + steering, source != PAD)
-        x = self.decode(self.embedding(written) + steering, memory, source != PAD, features)
+        embedded = self.embed_written(written, jnp.arange(target.shape[1])) + steering
+        x = self.decode(embedded, memory, source != PAD, features)
         return self._predict(x, source, self._copy_keys(memory), features)
 
     def start(self, source: Int[Array, "batch source"], beam: int, steps: int) -> SearchState:
@@ -99,9 +100,8 @@ class Seq2Seq(nn.Module):
         """Logits of the next token, when beam k is beam `parents[k]` followed by `tokens[k]`."""
         before, match = follow(state.cursor, parents), cursor.matches(state.source, tokens)
         features = self._features(before, match, position[None])
-        x, decoder = self.step_decoder(
-            state.decoder, self.embedding(tokens) + state.steering, parents, position, features
-        )
+        embedded = self.embed_written(tokens, position) + state.steering
+        x, decoder = self.step_decoder(state.decoder, embedded, parents, position, features)
         logits = self._predict(x, state.source, state.copy_keys, features).mixed_logits()
         return logits, state._replace(cursor=cursor.advanced(before, match), decoder=decoder)
 
@@ -138,6 +138,19 @@ class Seq2Seq(nn.Module):
     ) -> tuple[Float[Array, "batch beam width"], Any]:
         raise NotImplementedError
 
+    def token_table(self) -> TiedEmbedding:
+        return TiedEmbedding(self.architecture.vocabulary_size, self.architecture.width, self.dtype)
+
+    def embed_written(
+        self, tokens: Int[Array, "batch query"], positions: Int[Array, " #query"]
+    ) -> Float[Array, "batch query width"]:
+        return self.embedding(tokens)
+
+    def logits(
+        self, x: Float[Array, "batch query width"]
+    ) -> Float[Array, "batch query vocabulary"]:
+        return self.embedding.logits(x)
+
     def _steering(self, source: Int[Array, "batch source"]) -> Float[Array, "batch 1 width"]:
         """The summed embeddings of the tags, which are what follows EOS."""
         is_tag = (jnp.cumsum(cursor.shifted(source) == EOS, axis=1) > 0) & (source != PAD)
@@ -155,8 +168,8 @@ class Seq2Seq(nn.Module):
         self, x: Array, source: Array, copy_keys: Array | None, features: CopyFeatures
     ) -> Prediction:
         if self.copy_head is None or copy_keys is None:
-            return Prediction(self.embedding.logits(x), None)
-        return Prediction(self.embedding.logits(x), self.copy_head(x, source, copy_keys, features))
+            return Prediction(self.logits(x), None)
+        return Prediction(self.logits(x), self.copy_head(x, source, copy_keys, features))
 
 
 def follow(x: Array, parents: Int[Array, "batch beam"]) -> Array:

@@ -21,28 +21,36 @@ class Dense(nn.Module):
     features: int
     dtype: str
     kernel_init: nn.initializers.Initializer = nn.initializers.xavier_uniform()
+    use_bias: bool = True
 
     @nn.compact
     def __call__(self, x: Float[Array, "*lead input"]) -> Float[Array, "*lead output"]:
         kernel = self.param("kernel", self.kernel_init, (x.shape[-1], self.features))
-        bias = self.param("bias", nn.initializers.zeros, (self.features,))
+        bias = self.param("bias", nn.initializers.zeros, (self.features,)) if self.use_bias else 0
         return product("...i,io->...o", x, kernel, self.dtype) + bias
 
 
-class TiedEmbedding(nn.Module):
-    """One table for the source, the target and the output layer."""
-
-    vocabulary_size: int
+class Embedding(nn.Module):
+    rows: int
     width: int
-    dtype: str
 
     def setup(self) -> None:
-        shape = (self.vocabulary_size, self.width)
-        self.table = self.param("table", nn.initializers.normal(self.width**-0.5), shape)
-        self.bias = self.param("bias", nn.initializers.zeros, (self.vocabulary_size,))
+        initializer = nn.initializers.normal(self.width**-0.5)
+        self.table = self.param("table", initializer, (self.rows, self.width))
 
-    def __call__(self, tokens: Int[Array, "*lead"]) -> Float[Array, "*lead width"]:
-        return self.table[tokens].astype(jnp.float32)
+    def __call__(self, indices: Int[Array, "*lead"]) -> Float[Array, "*lead width"]:
+        return self.table[indices].astype(jnp.float32)
+
+
+class TiedEmbedding(Embedding):
+    """One table for the source, the target and the output layer."""
+
+    dtype: str
+    use_bias: bool = True
+
+    def setup(self) -> None:
+        super().setup()
+        self.bias = self.param("bias", nn.initializers.zeros, (self.rows,)) if self.use_bias else 0
 
     def logits(self, x: Float[Array, "*lead width"]) -> Float[Array, "*lead vocabulary"]:
         return product("...d,vd->...v", x, self.table, self.dtype) + self.bias

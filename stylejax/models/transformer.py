@@ -1,15 +1,18 @@
-"""The pre-norm Transformer."""
+"""The pre-norm Transformer. BART, Marian and T5 change its design and what surrounds its blocks."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+import flax.linen as nn
 import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Bool, Float, Int
 
-from stylejax.models.attention import Block, KeyValues, mask_bias
+from stylejax.models.attention import Block, BlockDesign, KeyValues, mask_bias
 from stylejax.models.cursor import CopyFeatures, copy_prior
 from stylejax.models.interface import Seq2Seq, follow
-from stylejax.models.layers import Dropout, layer_norm, sinusoids
+from stylejax.models.layers import Dropout, sinusoids
+
+Side = Literal["encoder", "decoder"]
 
 
 class DecoderState(NamedTuple):
@@ -25,22 +28,51 @@ class DecoderState(NamedTuple):
 class Transformer(Seq2Seq):
     def setup(self) -> None:
         super().setup()
-        shape = self.architecture
-        sizes = (shape.width, shape.heads, shape.hidden, self.dropout, self.inner_dropout)
-        self.encoder = [Block(*sizes, self.dtype) for _ in range(shape.encoder_layers)]
-        self.decoder = [Block(*sizes, self.dtype) for _ in range(shape.decoder_layers)]
-        self.encoder_norm, self.decoder_norm = layer_norm(), layer_norm()
+        shape, design = self.architecture, self.design()
+        block = (design, self.dropout, self.inner_dropout, self.dtype)
+        self.encoder = [Block(*block) for _ in range(shape.encoder_layers)]
+        self.decoder = [Block(*block) for _ in range(shape.decoder_layers)]
+        self.encoder_norm, self.decoder_norm = design.norm(), design.norm()
         self.drop = Dropout(self.dropout)
+
+    def design(self) -> BlockDesign:
+        shape = self.architecture
+        return BlockDesign(shape.width, shape.heads, shape.hidden)
+
+    def enter(
+        self, side: Side, x: Float[Array, "batch query width"], positions: Int[Array, " #query"]
+    ) -> Float[Array, "batch query width"]:
+        """What embeddings go through before the blocks."""
+        return x * x.shape[-1] ** 0.5 + sinusoids(positions, x.shape[-1])
+
+    def leave(
+        self, side: Side, x: Float[Array, "batch query width"]
+    ) -> Float[Array, "batch query width"]:
+        return self.norm(side)(x)
+
+    def position_bias(
+        self, side: Side, distances: Int[Array, "query key"]
+    ) -> Float[Array, "head query key"] | float:
+        """Starts heads off on the neighbours, left and right in turn, each pair more loosely."""
+        if not self.architecture.local_attention:
+            return 0.0
+        head = jnp.arange(self.architecture.heads)[:, None, None]
+        centre, slope = jnp.where(head % 2, 1, -1), 1.5 / 6.0 ** (head // 2)
+        return -slope * jnp.abs(distances - centre)
+
+    def norm(self, side: Side) -> nn.Module:
+        return self.encoder_norm if side == "encoder" else self.decoder_norm
 
     def encode(
         self, x: Float[Array, "batch source width"], mask: Bool[Array, "batch source"]
     ) -> Float[Array, "batch source width"]:
         positions = jnp.arange(x.shape[1])
-        bias = mask_bias(mask)[:, None, None] + self._locality(positions, positions)
-        x = self._positioned(x, positions)
+        distances = positions - positions[:, None]
+        bias = mask_bias(mask)[:, None, None] + self.position_bias("encoder", distances)
+        x = self.drop(self.enter("encoder", x, positions))
         for block in self.encoder:
             x, _ = block(x, bias)
-        return self.encoder_norm(x)
+        return self.leave("encoder", x)
 
     def decode(
         self,
@@ -50,12 +82,13 @@ class Transformer(Seq2Seq):
         features: CopyFeatures,
     ) -> Float[Array, "batch target width"]:
         positions = jnp.arange(x.shape[1])
-        bias = mask_bias(positions[:, None] >= positions) + self._locality(positions, positions)
+        distances = positions - positions[:, None]
+        bias = mask_bias(distances <= 0) + self.position_bias("decoder", distances)
         source_bias = self._source_bias(mask, features)
-        x = self._positioned(x, positions)
+        x = self.drop(self.enter("decoder", x, positions))
         for block in self.decoder:
             x, _ = block(x, bias, (block.cross_attention.key_values(memory), source_bias))
-        return self.decoder_norm(x)
+        return self.leave("decoder", x)
 
     def start_decoder(
         self,
@@ -64,17 +97,13 @@ class Transformer(Seq2Seq):
         beam: int,
         steps: int,
     ) -> DecoderState:
-        (batch, _, width), heads = memory.shape, self.architecture.heads
-        empty = jnp.zeros((batch, heads, steps * beam, width // heads), self.dtype)
-        return DecoderState(
-            caches=[KeyValues(empty, empty) for _ in self.decoder],
-            ancestors=jnp.zeros((batch, beam, steps * beam), bool),
-            sources=[
-                block.cross_attention.key_values(memory).astype(self.dtype)
-                for block in self.decoder
-            ],
-            mask=mask,
-        )
+        sources = [
+            block.cross_attention.key_values(memory).astype(self.dtype) for block in self.decoder
+        ]
+        batch, heads, _, depth = sources[0].keys.shape
+        empty = jnp.zeros((batch, heads, steps * beam, depth), self.dtype)
+        ancestors = jnp.zeros((batch, beam, steps * beam), bool)
+        return DecoderState([KeyValues(empty, empty) for _ in sources], ancestors, sources, mask)
 
     def step_decoder(
         self,
@@ -87,27 +116,32 @@ class Transformer(Seq2Seq):
         _, beam, slot_count = state.ancestors.shape
         slots, first = jnp.arange(slot_count), position * beam
         ancestors = follow(state.ancestors, parents) | (slots == first + jnp.arange(beam)[:, None])
-        bias = mask_bias(ancestors)[:, None] + self._locality(position[None], slots // beam)
-        source_bias = self._source_bias(state.mask, features)
-        x = self._positioned(x, position)
-        caches = []
+        distances = slots[None] // beam - position
+        bias = mask_bias(ancestors)[:, None] + self.position_bias("decoder", distances)
+        x = self.enter("decoder", x, position[None])
+        return self._cached(state._replace(ancestors=ancestors), x, bias, first, features)
+
+    def verify_decoder(
+        self,
+        state: DecoderState,
+        x: Float[Array, "batch draft width"],
+        positions: Int[Array, " draft"],
+        features: CopyFeatures,
+    ) -> tuple[Float[Array, "batch draft width"], DecoderState]:
+        distances = jnp.arange(state.ancestors.shape[-1]) - positions[:, None]
+        bias = mask_bias(distances <= 0) + self.position_bias("decoder", distances)
+        x = self.enter("decoder", x, positions)
+        return self._cached(state, x, bias, positions[0], features)
+
+    def _cached(
+        self, state: DecoderState, x: Array, bias: Array, first: Array, features: CopyFeatures
+    ) -> tuple[Array, DecoderState]:
+        """The decoder's blocks, writing their keys to the slots from `first` on."""
+        source_bias, caches = self._source_bias(state.mask, features), []
         for block, source, cache in zip(self.decoder, state.sources, state.caches, strict=True):
             x, cache = block(x, bias, (source, source_bias), (cache, first))
             caches.append(cache)
-        return self.decoder_norm(x), state._replace(caches=caches, ancestors=ancestors)
-
-    def _positioned(self, x: Array, positions: Array) -> Array:
-        return self.drop(x * x.shape[-1] ** 0.5 + sinusoids(positions, x.shape[-1]))
-
-    def _locality(
-        self, queries: Int[Array, " query"], keys: Int[Array, " key"]
-    ) -> Float[Array, "head query key"] | float:
-        """Starts heads off on the neighbours, left and right in turn, each pair more loosely."""
-        if not self.architecture.local_attention:
-            return 0.0
-        head = jnp.arange(self.architecture.heads)[:, None, None]
-        centre, slope = jnp.where(head % 2, 1, -1), 1.5 / 6.0 ** (head // 2)
-        return -slope * jnp.abs(keys - queries[:, None] - centre)
+        return self.leave("decoder", x), state._replace(caches=caches)
 
     def _source_bias(
         self, mask: Bool[Array, "batch source"], features: CopyFeatures

@@ -1,0 +1,1 @@
+"""Hugging Face configs, tokenizers and weights, mapped onto `models/`."""
