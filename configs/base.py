@@ -31,6 +31,7 @@ def get_config() -> ConfigDict:
         "raw_filter": False,  # keep raw sentences of 5 to 25 words, without URLs or questions
         "bitext": "",  # pivot-language pairs, for backtranslate
         "pivot": "",  # the bitext's foreign side; by default what pretrain.backward reads
+        "prefix": "",  # what a hub model reads before each source, such as T5's task
         "encoding": "utf-8",
         "tokenize": "auto",  # what a word is: 13a, none (white space), char
         "lowercase": False,  # score without case
@@ -61,12 +62,15 @@ def get_config() -> ConfigDict:
         "objective": "auto",  # or those in docs/training.md, joined by +
         "forward": "",  # the translator to the pivot language
         "backward": "",  # and the one from it
+        "forward_prefix": "",  # for a T5 translator, such as "translate English to German:"
+        "backward_prefix": "",
         "beam": 1,  # for the translators
         "temperature": 0.0,  # above 0, the translators sample
         "transfer_temperature": 1.0,  # the same for the transducer of backtransfer
         "min_similarity": 0.4,  # translated pairs that share fewer of their words are dropped
         "real_pairs": 0,  # times that the real pairs join the synthetic ones in an epoch
         "dev_sentences": 300,  # raw sentences held out, whose perplexity selects
+        "test_beam": 0,  # for the test score before fine-tuning; 0 takes search.beam
     }
     config.finetune = _training() | {
         "scratch_factor": 1.0,  # multiplies the rate for a model that was not pre-trained
@@ -105,6 +109,7 @@ def _training() -> dict[str, Any]:
         "label_smoothing": 0.1,
         "generator_share": 0.03,  # of a copying model's loss, for writing without the pointer
         "scramble": 0.0,  # the share of pairs in which copied tokens give way to random ones
+        "frozen": "",  # a pattern for the paths of parameters that are not trained
         "weight_decay": 0.01,
         "adam_b2": 0.98,
         "clip_norm": 1.0,  # of the whole gradient; 0 for none

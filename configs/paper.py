@@ -24,6 +24,9 @@ def get_config(variant: Literal["transformer", "lstm", "conv"] = "transformer") 
     config.vocabulary.update(size=32_000, fold_case=False, moses="en")
     config.model.update(family=variant, width=512, local_attention=False, **_MODELS[variant])
     config.pretrain.update(objective="roundtrip", beam=5, min_similarity=0.0, dev_sentences=3000)
+    config.pretrain.forward = "Helsinki-NLP/opus-mt-en-de"
+    config.pretrain.backward = "Helsinki-NLP/opus-mt-de-en"
+    config.data.pivot = "de"
     for stage in (config.pretrain, config.finetune):
         stage.update(
             steps=1_000_000,

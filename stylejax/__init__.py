@@ -13,15 +13,17 @@ if TYPE_CHECKING:
     from stylejax.pipeline.config import load_config
     from stylejax.pipeline.sweep import Sweep
     from stylejax.pipeline.train import train
+    from stylejax.rewriting.export import export
     from stylejax.rewriting.model import load
     from stylejax.rewriting.roundtrip import roundtrip
 
 __version__ = "0.1.0"
-__all__ = ["Sweep", "UserError", "evaluate", "load", "load_config", "roundtrip", "train"]
+__all__ = ["Sweep", "UserError", "evaluate", "export", "load", "load_config", "roundtrip", "train"]
 
 _HOMES = {
     "Sweep": "pipeline.sweep",
     "evaluate": "evaluation.metrics",
+    "export": "rewriting.export",
     "load": "rewriting.model",
     "load_config": "pipeline.config",
     "roundtrip": "rewriting.roundtrip",

@@ -1,23 +1,17 @@
 """Export a model for use without stylejax."""
 
 import argparse
-from pathlib import Path
 
-from stylejax.errors import UserError
+import stylejax
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", required=True, metavar="M")
-    parser.add_argument("--format", required=True, choices=["openfst"])
-    parser.add_argument("--out", required=True, type=Path, metavar="DIR")
+    parser.add_argument("--format", required=True, choices=["savedmodel", "huggingface", "openfst"])
+    parser.add_argument("--out", required=True, metavar="DIR", help="a new or empty folder")
+    parser.add_argument("--to", metavar="STYLE", help="the style that a SavedModel writes")
 
 
 def run(args: argparse.Namespace) -> None:
-    from stylejax.rewriting.model import Model
-    from stylejax.sfst.openfst import export_openfst
-
-    transducer = Model.load(args.model).transducer
-    if transducer is None:
-        raise UserError(f"{args.model} is not a transducer. Train one with --config=sfst.")
-    export_openfst(transducer, args.out.expanduser())
+    stylejax.export(args.model, args.format, args.out, args.to)
     print(args.out)

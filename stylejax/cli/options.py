@@ -38,6 +38,7 @@ def add_input_and_search(parser: argparse.ArgumentParser) -> None:
     add("--beam", type=int, help="beam size; 1 is greedy (default: the model's, usually 5)")
     add("--temperature", type=float, default=0.0, help="above 0, sample instead of searching")
     add("--seed", type=int, default=0, help="for sampling")
+    add("--precision", default="auto", choices=("auto", "float32", "bfloat16"), help="of products")
 
 
 def search_options(args: argparse.Namespace) -> dict[str, Any]:

@@ -18,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--to", metavar="STYLE", help="the style to write, for a model of several")
     add("--length", type=float, metavar="X", help="output over input, for a model with control")
     add("--change", type=float, metavar="X", help="the share of characters to edit, likewise")
+    add("--prefix", default="", metavar="TEXT", help="a hub model's task or language code")
     add("--nbest", type=int, default=1, metavar="N", help="print the N best rewrites of each line")
     add("--strength", type=float, default=1.0, help="0 changes nothing, 1 is as tuned, 2 is bolder")
     add("--json", action="store_true", help="print source, output, score and flags")
@@ -48,7 +49,8 @@ def _as_json(rewrite: "Rewrite") -> str:
 
 
 def _load(args: argparse.Namespace) -> "Rewriter":
-    return stylejax.load(*args.model, to=args.to, length=args.length, change=args.change)
+    names = ("to", "length", "change", "prefix", "precision")
+    return stylejax.load(*args.model, **{name: getattr(args, name) for name in names})
 
 
 def _rewrite_table(args: argparse.Namespace, options: dict[str, Any]) -> None:

@@ -9,11 +9,14 @@ from stylejax.cli.options import add_input_and_search, input_chunks, search_opti
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--forward", required=True, metavar="M", help="translates to the pivot")
     parser.add_argument("--backward", required=True, metavar="M", help="translates back")
+    for way in ("forward", "backward"):
+        parser.add_argument(f"--{way}-prefix", default="", metavar="TEXT", help="for T5: the task")
     add_input_and_search(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     options = search_options(args)
-    forward, backward = stylejax.load(args.forward), stylejax.load(args.backward)
+    forward = stylejax.load(args.forward, prefix=args.forward_prefix, precision=args.precision)
+    backward = stylejax.load(args.backward, prefix=args.backward_prefix, precision=args.precision)
     for lines in input_chunks(args):
         print("\n".join(stylejax.roundtrip(forward, backward, lines, **options)), flush=True)

@@ -1,9 +1,11 @@
 """Tags that steer a model: which style to write, how long, and how different from the source.
 
-They follow the source's EOS, and the model adds their embeddings to those of all tokens.
+They follow the source's EOS, and the model adds their embeddings to those of all tokens. A hub
+model reads them as words before the source instead.
 """
 
 from bisect import bisect
+from collections.abc import Sequence
 
 from rapidfuzz.distance import Levenshtein
 
@@ -25,6 +27,13 @@ def tags(style: int = 0, length: float | None = None, change: float | None = Non
     if change is not None:
         chosen.append(_FIRST_CHANGE + bisect(_CHANGE_EDGES, change))
     return chosen
+
+
+def spelled(chosen: Sequence[int]) -> str:
+    """Such as `style 2 length 5 change 3:`, and nothing for no tags."""
+    kinds = {"change": _FIRST_CHANGE, "length": _FIRST_LENGTH, "style": UNK}
+    words = [next(f"{k} {tag - at + 1}" for k, at in kinds.items() if tag >= at) for tag in chosen]
+    return " ".join(words) + ":" * bool(words)
 
 
 def length_and_change(source: str, target: str) -> tuple[float, float]:

@@ -20,6 +20,13 @@ class Example(NamedTuple):
     tags: Sequence[int] = ()
 
 
+def encode(
+    examples: Sequence[Example], vocabulary: Vocabulary
+) -> tuple[list[list[int]], list[list[int]]]:
+    sources, targets, tags = zip(*examples, strict=True)
+    return vocabulary.encode_sources(sources, tags), vocabulary.encode(targets)
+
+
 def padded(lines: Sequence[Sequence[int]], rows: int, length: int) -> Int[np.ndarray, "row length"]:
     tokens = np.full((rows, length), PAD, np.int32)
     for row, line in zip(tokens, lines, strict=False):
@@ -42,9 +49,7 @@ class TokenPairs:
         folder.mkdir(parents=True, exist_ok=True)
         with (folder / "tokens").open("wb") as tokens, (folder / "lengths").open("wb") as lengths:
             for chunk in chunked(examples, 10_000):
-                encoded = vocabulary.encode([text for example in chunk for text in example[:2]])
-                for source, example in zip(encoded[::2], chunk, strict=True):
-                    source += example.tags
+                encoded = list(chain.from_iterable(zip(*encode(chunk, vocabulary), strict=True)))
                 tokens.write(np.fromiter(chain.from_iterable(encoded), "<i4").tobytes())
                 lengths.write(np.fromiter(map(len, encoded), "<i4").tobytes())
         return cls.open(folder)

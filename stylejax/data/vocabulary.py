@@ -5,7 +5,7 @@ import io
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 import sentencepiece
 
@@ -22,16 +22,43 @@ _OPENERS = "\"'([“‘„«¿¡"
 _FIXED_PIECES = TAGS.stop + 256  # special symbols, tags and bytes
 
 
-class Vocabulary:
+class Vocabulary(Protocol):
+    """Text to token ids and back, for a model trained here or one from the hub."""
+
+    def __len__(self) -> int: ...
+
+    @property
+    def opening(self) -> list[int]:
+        """The token, if any, that starts every line."""
+
+    def pieces(self) -> list[str]:
+        """Equal for vocabularies that encode alike."""
+
+    def encode(self, lines: Sequence[str]) -> list[list[int]]:
+        """Of targets. Each line is closed by EOS."""
+
+    def encode_sources(
+        self, lines: Sequence[str], tags: Sequence[Sequence[int]]
+    ) -> list[list[int]]: ...
+
+    def decode(self, lines: Sequence[Sequence[int]]) -> list[str]:
+        """Text, without PAD and EOS."""
+
+    def unwritable(self) -> tuple[int, ...]:
+        """Tokens that must not appear in a line of output."""
+
+
+class OwnVocabulary:
     def __init__(self, serialized: bytes, moses: str = "") -> None:
         """With `moses`, a language code, text is normalised and so may come back changed."""
         self.serialized, self.moses = serialized, moses
+        self.opening: list[int] = []
         self._processor = sentencepiece.SentencePieceProcessor(model_proto=serialized)
 
     @classmethod
     def learn(
         cls, lines: Sequence[str], size: int, fold_case: bool, moses: str = ""
-    ) -> "Vocabulary":
+    ) -> "OwnVocabulary":
         """Learns about `size` BPE pieces: fewer from little text, more for a large alphabet.
 
         With `fold_case`, `The`, `"the` and `the` share a piece and differ by a mark before it, so
@@ -76,17 +103,19 @@ class Vocabulary:
         return self._processor.id_to_piece(list(range(len(self))))
 
     def encode(self, lines: Sequence[str]) -> list[list[int]]:
-        """Token ids, each line closed by EOS."""
         lines = list(map(_moses(self.moses).tokenize, lines)) if self.moses else lines
         return self._processor.encode([" " + line for line in lines], add_eos=True)
 
+    def encode_sources(
+        self, lines: Sequence[str], tags: Sequence[Sequence[int]]
+    ) -> list[list[int]]:
+        return [[*tokens, *own] for tokens, own in zip(self.encode(lines), tags, strict=True)]
+
     def decode(self, lines: Sequence[Sequence[int]]) -> list[str]:
-        """Text, without PAD and EOS."""
         texts = [line.removeprefix(" ") for line in self._processor.decode(list(lines))]
         return list(map(_moses(self.moses).detokenize, texts)) if self.moses else texts
 
     def unwritable(self) -> tuple[int, ...]:
-        """Tokens that must not appear in a line of output."""
         return (PAD, BOS, UNK, *TAGS, self._processor.piece_to_id("<0x0A>"))
 
 

@@ -36,10 +36,10 @@ def advanced(cursor: Cursor, match: Cursor) -> Cursor:
     return DECAY * shifted(cursor) + match
 
 
-def cursors_before(match: Cursor) -> Cursor:
+def cursors_before(match: Cursor, start: Float[Array, "batch source"] | float = 0.0) -> Cursor:
     """c[t-1] for every position t of a whole target."""
     by_position = match.swapaxes(0, 1)
-    start = jnp.zeros_like(by_position[0])
+    start = jnp.full_like(by_position[0], start)
     _, cursors = jax.lax.scan(lambda c, m: (advanced(c, m), c), start, by_position)
     return cursors.swapaxes(0, 1)
 

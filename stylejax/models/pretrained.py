@@ -17,7 +17,7 @@ from stylejax.models.transformer import Side, Transformer
 @dataclass(frozen=True, kw_only=True)
 class PretrainedArchitecture(Architecture):
     design: BlockDesign
-    start: int  # the token that the decoder reads first
+    start: int = 0  # the token that the decoder reads first
     scale: float = 1.0  # of BART's and Marian's embeddings, and of T5's last hidden state
     positions: int = 0  # how many BART has learned, or the farthest that T5 tells apart
     buckets: int = 0  # of T5's distances

@@ -10,6 +10,8 @@ import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Float
 
+_NARROW = 768  # from here on, turning the result round costs more than it saves
+
 
 def _einsum(formula: str, left: Array, right: Array, dtype: str) -> Array:
     operands = left.astype(dtype), right.astype(dtype)
@@ -43,8 +45,8 @@ def _backward(formula: str, dtype: str, saved: tuple, gradient: Array) -> tuple[
 def _summed_outer(
     x: Float[Array, "*lead i"], y: Float[Array, "*lead o"], dtype: str
 ) -> Float[Array, "i o"]:
-    """A weight's gradient. On a CPU it is three times as fast with the narrow side on the left."""
-    if x.shape[-1] > y.shape[-1]:
+    """A weight's gradient. On a CPU it is three times as fast with a narrow side on the left."""
+    if y.shape[-1] < min(x.shape[-1], _NARROW):
         return jax.lax.optimization_barrier(_summed_outer(y, x, dtype)).T
     columns = jnp.moveaxis(x, -1, 0).reshape(x.shape[-1], -1)
     return _einsum("in,no->io", columns, y.reshape(-1, y.shape[-1]), dtype)

@@ -1,4 +1,4 @@
-"""The pre-norm Transformer. BART, Marian and T5 change its design and what surrounds its blocks."""
+"""The pre-norm Transformer. Pretrained ones change its design and what surrounds its blocks."""
 
 from typing import Literal, NamedTuple
 
@@ -8,8 +8,8 @@ from jax import Array
 from jaxtyping import Bool, Float, Int
 
 from stylejax.models.attention import Block, BlockDesign, KeyValues, mask_bias
-from stylejax.models.cursor import CopyFeatures, copy_prior
-from stylejax.models.interface import Seq2Seq, follow
+from stylejax.models.cursor import CopyFeatures, Cursor, copy_prior, matches
+from stylejax.models.interface import SearchState, Seq2Seq, follow
 from stylejax.models.layers import Dropout, sinusoids
 
 Side = Literal["encoder", "decoder"]
@@ -121,17 +121,22 @@ class Transformer(Seq2Seq):
         x = self.enter("decoder", x, position[None])
         return self._cached(state._replace(ancestors=ancestors), x, bias, first, features)
 
-    def verify_decoder(
+    def verify(
         self,
-        state: DecoderState,
-        x: Float[Array, "batch draft width"],
+        state: SearchState,
+        tokens: Int[Array, "batch draft"],
+        before: Cursor,
         positions: Int[Array, " draft"],
-        features: CopyFeatures,
-    ) -> tuple[Float[Array, "batch draft width"], DecoderState]:
-        distances = jnp.arange(state.ancestors.shape[-1]) - positions[:, None]
+    ) -> tuple[Float[Array, "batch draft vocabulary"], SearchState]:
+        """Like `step` for one beam, but for several tokens in a row. A later call may go back to
+        an earlier position, and then overwrites what followed it."""
+        features = self._features(before, matches(state.source, tokens), positions)
+        distances = jnp.arange(state.decoder.ancestors.shape[-1]) - positions[:, None]
         bias = mask_bias(distances <= 0) + self.position_bias("decoder", distances)
-        x = self.enter("decoder", x, positions)
-        return self._cached(state, x, bias, positions[0], features)
+        x = self.enter("decoder", self.embed_written(tokens, positions) + state.steering, positions)
+        x, decoder = self._cached(state.decoder, x, bias, positions[0], features)
+        logits = self._predict(x, state.source, state.copy_keys, features).mixed_logits()
+        return logits, state._replace(decoder=decoder)
 
     def _cached(
         self, state: DecoderState, x: Array, bias: Array, first: Array, features: CopyFeatures

@@ -28,6 +28,7 @@ from stylejax.training.optimizer import make_optimizer
 from stylejax.training.schedule import Schedule
 
 logger = logging.getLogger(__name__)
+_NOT_KEYED = ("forward", "backward", "test_beam")
 Corpora = Callable[[Path], tuple[list[TokenPairs], DevScore]]  # given a scratch folder
 
 
@@ -39,7 +40,8 @@ def train_stage(
     (model,), (params,) = engine.models, engine.params
     dropout = {"dropout": settings.dropout, "inner_dropout": settings.inner_dropout}
     model = model.clone(dtype=training_dtype(config.precision), **dropout)
-    tuning = {key: settings[key] for key in ("adam_b2", "weight_decay", "clip_norm", "clip_value")}
+    names = ("adam_b2", "weight_decay", "clip_norm", "clip_value", "frozen")
+    tuning = {key: settings[key] for key in names}
 
     def build(folder: Path) -> list[dict[str, float]]:
         tokens, dev_score = corpora(folder / "scratch")
@@ -70,7 +72,7 @@ def train_stage(
         return history
 
     # The translators count by what they made, not by where they lie.
-    keyed = {key: value for key, value in settings.items() if key not in ("forward", "backward")}
+    keyed = {key: value for key, value in settings.items() if not key.startswith(_NOT_KEYED)}
     inputs = [*inputs, keyed, config.seed, config.precision, config.data.max_length]
     stage = run.stage(name, inputs, build)
     shutil.rmtree(stage.folder / "scratch", ignore_errors=True)

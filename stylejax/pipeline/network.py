@@ -1,37 +1,27 @@
-"""The stages that lead to a neural model: vocabulary, pre-training, fine-tuning, search tuning."""
+"""The stages that lead to a neural model: pre-training, fine-tuning, search tuning."""
 
 import logging
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import jax
 import numpy as np
 from ml_collections import ConfigDict
 
-from stylejax.data.streams import sample
 from stylejax.data.tokens import Example, TokenPairs
-from stylejax.data.vocabulary import Vocabulary
-from stylejax.errors import UserError
-from stylejax.models.families import FAMILIES
-from stylejax.models.interface import Architecture, Params, initial_params
-from stylejax.pipeline.config import settings_from
+from stylejax.hub.vocabulary import HubVocabulary
 from stylejax.pipeline.examples import real_examples, synthetic_examples, tokenized
 from stylejax.pipeline.fitting import Corpora, dev_likelihood, train_stage
 from stylejax.pipeline.run import Run
 from stylejax.pipeline.stages import Stage, digest
 from stylejax.rewriting.model import Model
-from stylejax.rewriting.neural import SPARE_TOKENS, NeuralEngine, SearchSettings
-from stylejax.runtime.devices import search_dtype
-from stylejax.runtime.mesh import state_shardings
+from stylejax.rewriting.neural import NeuralEngine
 from stylejax.training.loop import DevScore
 
 logger = logging.getLogger(__name__)
 
-_VOCABULARY_LINES = 500_000
 _TUNING_GRID = {
     "change": (0.05, 0.12, 0.18, 0.25, 0.35, 0.45),
     "length": (0.75, 0.85, 0.93, 1.0, 1.1),
@@ -96,15 +86,17 @@ class Network:
 
     def tuned(self) -> "Network":
         """Tries each search setting in turn. Only a clear gain on dev moves it."""
+        # transformers has no copy bonus, so a hub model gets one only if asked.
+        is_exportable = isinstance(self.engine.vocabulary, HubVocabulary)
+        is_exportable &= not self.engine.settings.copy_bonus
+        takes_bonus = self.run.main.profile.same_language and not is_exportable
 
         def build(_: Path) -> dict[str, Any]:
             logger.info("Tuning the search on dev.")
             best, best_score = self.engine, self.score_on_dev()
             for name, values in _TUNING_GRID.items():
                 current = getattr(best.settings, name)
-                if current is None or (
-                    name == "copy_bonus" and not self.run.main.profile.same_language
-                ):
+                if current is None or (name == "copy_bonus" and not takes_bonus):
                     continue
                 trials = [best.with_settings(**{name: v}) for v in values if v != current]
                 scores = [self.score_on_dev(settings=trial.settings) for trial in trials]
@@ -126,62 +118,3 @@ class Network:
 
     def _tokenized(self, folder: Path, examples: Iterable[Example]) -> TokenPairs:
         return tokenized(folder, examples, self.engine.vocabulary, self.run.config.data.max_length)
-
-
-def initial_network(run: Run, synthetic: list[Stage]) -> Network:
-    """That of `init`, or a new one with a vocabulary for the run's text."""
-    config = run.config
-    if config.init:
-        logger.info("The vocabulary, architecture and weights come from %s.", config.init)
-        start = Model.load(config.init, config.precision)
-        if start.network is None:
-            raise UserError(f"init is {config.init}, a transducer. Give a neural model.")
-        vocabulary, (model,), key = start.network.vocabulary, start.network.models, start.identity
-        (params,) = start.network.params
-        params = jax.device_put(params, state_shardings(params, run.mesh))
-    else:
-        stage, vocabulary = _vocabulary(run, synthetic)
-        architecture = settings_from(Architecture, config.model, vocabulary_size=len(vocabulary))
-        model = FAMILIES[architecture.family](architecture, dtype=search_dtype(config.precision))
-        key, random = (
-            digest(stage, architecture, config.seed),
-            jax.random.key(config.seed, impl="rbg"),
-        )
-
-        def create(random: jax.Array) -> Params:
-            return initial_params(model, random)
-
-        shardings = state_shardings(jax.eval_shape(create, random), run.mesh)
-        params = jax.jit(create, out_shardings=shardings)(random)
-    ratio = _length_ratio(
-        vocabulary, sample(real_examples(run), 20_000, seed=0), config.data.max_length
-    )
-    settings = settings_from(SearchSettings, config.search, length_ratio=ratio)
-    if not config.data.control:
-        settings = replace(settings, length=None, change=None)
-    return Network(run, NeuralEngine((model,), (params,), vocabulary, settings, run.mesh), key, {})
-
-
-def _vocabulary(run: Run, synthetic: list[Stage]) -> tuple[Stage, Vocabulary]:
-    settings, seed = run.config.vocabulary, run.config.data.seed
-
-    def build(folder: Path) -> None:
-        examples = chain(real_examples(run), synthetic_examples(run, synthetic))
-        lines = sample((text for each in examples for text in each[:2]), _VOCABULARY_LINES, seed)
-        (folder / "vocabulary.model").write_bytes(Vocabulary.learn(lines, **settings).serialized)
-
-    stage = run.stage("vocabulary", [run.pairs_key, synthetic, settings, seed], build)
-    return stage, Vocabulary((stage.folder / "vocabulary.model").read_bytes(), settings.moses)
-
-
-def _length_ratio(vocabulary: Vocabulary, examples: list[Example], longest: int) -> float:
-    """How long an output may be for its source, in quarters: enough for nearly all the pairs."""
-    ratios = [1.25]
-    if examples:
-        sources, targets = (
-            np.array([len(line) for line in vocabulary.encode(side)])
-            for side in zip(*(each[:2] for each in examples), strict=True)
-        )
-        each = np.where(targets > longest, 0, (targets - SPARE_TOKENS) / sources)
-        ratios.append(np.quantile(each, 0.995, method="lower"))  # never the one worst pair
-    return float(np.ceil(4 * max(ratios)) / 4)

@@ -19,12 +19,12 @@ from stylejax.pipeline.raw import raw_stage
 from stylejax.pipeline.run import Run
 from stylejax.pipeline.stages import Stage
 from stylejax.pipeline.transducer import backward_transducer, can_align
-from stylejax.rewriting.model import Model
+from stylejax.rewriting.model import Model, check_model
 from stylejax.rewriting.roundtrip import roundtrip
 from stylejax.rewriting.splitting import split_sentences
 from stylejax.runtime.files import read_json, write_json
 from stylejax.runtime.progress import progress_bar
-from stylejax.runtime.saved import open_model
+from stylejax.runtime.saved import saved_folder
 
 logger = logging.getLogger(__name__)
 
@@ -63,7 +63,7 @@ def check_objective(objective: str, config: ConfigDict, builtin: bool) -> None:
     if bool(file) != (name == "pairs"):
         raise UserError(f"{objective!r} is no objective. Only pairs takes a file: pairs:FILE.")
     for translator in (key for key in _NEEDS[name] if key.startswith("pretrain.")):
-        open_model(config[translator])
+        check_model(config[translator])
 
 
 def _automatic(run: Run) -> list[str]:
@@ -115,7 +115,7 @@ def _denoise(run: Run) -> Stage:
 
 
 def _roundtrip(run: Run) -> Stage:
-    forward, backward = (Model.load(run.config.pretrain[way]) for way in ("forward", "backward"))
+    forward, backward = _translator(run, "forward"), _translator(run, "backward")
     there, back = forward.rewriter(), backward.rewriter()
     options, similar = _translation(run)
 
@@ -128,8 +128,10 @@ def _roundtrip(run: Run) -> Stage:
 
 
 def _backtranslate(run: Run) -> Stage:
-    data, backward = run.config.data, Model.load(run.config.pretrain.backward)
+    data, backward = run.config.data, _translator(run, "backward")
     sides = (data.pivot, None) if data.pivot else (backward.source, backward.target)
+    if not (data.pivot or saved_folder(run.config.pretrain.backward)):
+        raise UserError("Name the foreign side of data.bitext with --config.data.pivot.")
     bitext, back = _other_pairs(run, data.bitext, *sides), backward.rewriter()
     options, similar = _translation(run)
 
@@ -164,8 +166,11 @@ def _backtransfer(run: Run) -> Stage:
 def _own_pairs(run: Run, file: str) -> Stage:
     try:
         pairs = _other_pairs(run, file, run.main.corpus.source, run.main.corpus.target)
-    except UserError:  # not the names of the styles, so noisy is left and clean is right
-        pairs = _other_pairs(run, file, None, None)
+    except UserError as named:  # not the names of the styles, so noisy is left and clean is right
+        try:
+            pairs = _other_pairs(run, file, None, None)
+        except UserError:
+            raise named from None
     return _generate(run, "pairs", pairs, pairs, len(pairs), list)
 
 
@@ -177,6 +182,11 @@ _OBJECTIVES: dict[str, Callable[..., Stage]] = {
     "backtransfer": _backtransfer,
     "pairs": _own_pairs,
 }
+
+
+def _translator(run: Run, way: str) -> Model:
+    pretrain = run.config.pretrain
+    return Model.load(pretrain[way], run.config.precision, pretrain[f"{way}_prefix"])
 
 
 def _translation(run: Run) -> tuple[dict[str, Any], partial[Iterator[Pair]]]:

@@ -50,14 +50,16 @@ def dev_score(run: Run, model: Model) -> float:
     return run.stage("dev", [model.identity, run.dev_key], lambda _: run.score_on_dev(model)).result
 
 
-def test_outputs(run: Run, model: Model, direction: Direction) -> list[str]:
+def test_outputs(run: Run, model: Model, direction: Direction, beam: int = 0) -> list[str]:
+    """With a beam of 0, the model's own."""
     sources, target = direction.corpus.test.sources, direction.corpus.target
 
     def build(_: object) -> list[str]:
         logger.info("Rewriting the %d test sentences.", len(sources))
-        return model.rewriter(target).rewrite(sources)
+        return model.rewriter(target).rewrite(sources, beam=beam or None)
 
-    return run.stage("test", [model.identity, target, sources], build).result if sources else []
+    inputs = [model.identity, target, sources, beam]
+    return run.stage("test", inputs, build).result if sources else []
 
 
 def test_scores(direction: Direction, outputs: list[str]) -> dict[str, Any]:

@@ -9,18 +9,17 @@ from ml_collections import ConfigDict
 
 from stylejax.errors import UserError
 from stylejax.pipeline.config import checked
-from stylejax.pipeline.network import initial_network
+from stylejax.pipeline.initial import initial_network, load_init
 from stylejax.pipeline.objectives import chosen_objectives, synthetic_stages
 from stylejax.pipeline.report import run_report
 from stylejax.pipeline.results import assess, dev_score, test_outputs, test_scores
 from stylejax.pipeline.run import Run
 from stylejax.pipeline.stages import digest, exclusive, local_folder
 from stylejax.pipeline.transducer import can_align, corpus_table, transducer_model
-from stylejax.rewriting.model import Model
+from stylejax.rewriting.model import Model, check_model
 from stylejax.runtime import devices
 from stylejax.runtime.files import write_json, write_text
 from stylejax.runtime.logs import show_logs
-from stylejax.runtime.saved import open_model
 
 logger = logging.getLogger(__name__)
 
@@ -36,9 +35,9 @@ def train(
     Runs that are given one `stages` folder share the stages that they have in common.
     """
     config, workdir = checked(config), local_folder(workdir)
-    if config.init:
-        open_model(config.init)
     show_logs()
+    if config.init:
+        check_model(config.init)
     devices.prepare()
     run = Run(config, workdir, local_folder(stages or workdir / "stages"))
     run.announce()
@@ -58,12 +57,15 @@ def train(
 
 
 def _neural_model(run: Run, objectives: list[str], results: dict[str, Any]) -> Model:
-    config, synthetic = run.config, synthetic_stages(run, objectives)
-    network = initial_network(run, synthetic)
+    config, init = run.config, load_init(run)
+    synthetic = synthetic_stages(run, objectives)
+    network = initial_network(run, synthetic, init)
+    del init  # its weights are large, and training has its own
     if synthetic:
         network = network.pretrained(synthetic)
     if (synthetic or config.init) and run.has_pairs:
-        results["pretrain"] = test_scores(run.main, test_outputs(run, network.model(), run.main))
+        outputs = test_outputs(run, network.model(), run.main, config.pretrain.test_beam)
+        results["pretrain"] = test_scores(run.main, outputs)
     if config.stage != "pretrain":
         network = network.finetuned()
     if config.stage == "all" and config.search.tune:

@@ -6,20 +6,23 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-import jax
-
-from stylejax.data.vocabulary import Vocabulary
+from stylejax.data.vocabulary import OwnVocabulary, Vocabulary
 from stylejax.errors import UserError
-from stylejax.models.families import FAMILIES
+from stylejax.hub.vocabulary import HubVocabulary
+from stylejax.models.attention import BlockDesign
+from stylejax.models.families import make_model
 from stylejax.models.interface import Architecture
+from stylejax.models.pretrained import PretrainedArchitecture
+from stylejax.rewriting.checkpoint import checkpoint_engine, checkpoint_profile, find_checkpoint
 from stylejax.rewriting.engine import SearchOptions
-from stylejax.rewriting.neural import NeuralEngine, SearchSettings
+from stylejax.rewriting.neural import NeuralEngine, SearchSettings, plain_rules
 from stylejax.rewriting.profile import TextProfile
 from stylejax.rewriting.rewriter import Rewriter
 from stylejax.runtime import devices
 from stylejax.runtime.arrays import load_arrays, save_arrays
-from stylejax.runtime.mesh import make_mesh, state_shardings
-from stylejax.runtime.saved import open_model, save_model
+from stylejax.runtime.files import checksum
+from stylejax.runtime.mesh import make_mesh, placed
+from stylejax.runtime.saved import open_model, save_model, saved_folder
 from stylejax.sfst.model import Transducer
 
 
@@ -48,11 +51,14 @@ class Model:
     def target(self) -> str:
         return next(iter(self.profiles))
 
-    def rewriter(self, to: str | None = None) -> Rewriter:
+    def style(self, to: str | None) -> int:
         styles = [name.casefold() for name in self.profiles]
         if to is not None and to.casefold() not in styles:
             raise UserError(f"The model writes {' or '.join(self.profiles)}, not {to!r}.")
-        style = 0 if to is None else styles.index(to.casefold())
+        return 0 if to is None else styles.index(to.casefold())
+
+    def rewriter(self, to: str | None = None) -> Rewriter:
+        style = self.style(to)
         profile = list(self.profiles.values())[style]
         if self.transducer:
             return Rewriter(TransducerEngine(self.transducer), profile)
@@ -61,27 +67,30 @@ class Model:
 
     def save(self, folder: Path) -> None:
         manifest: dict[str, Any] = {"identity": self.identity, "source": self.source}
-        if self.network:
-            (model,) = self.network.models
-            manifest["architecture"] = asdict(model.architecture)
-            manifest["search"] = asdict(self.network.settings)
-            manifest["moses"] = self.network.vocabulary.moses
         manifest["transducer"] = bool(self.transducer)
         manifest["profiles"] = {name: each.to_json() for name, each in self.profiles.items()}
 
-        def write(contents: Path) -> None:
-            if self.network:
-                (contents / "vocabulary.model").write_bytes(self.network.vocabulary.serialized)
-                save_arrays(contents / "weights", self.network.params[0])
+        def write(contents: Path) -> dict[str, Any]:
             if self.transducer:
                 self.transducer.save(contents / "transducer")
+            return manifest | (_save_network(self.network, contents) if self.network else {})
 
-        save_model(folder, manifest, write)
+        save_model(folder, write)
 
     @classmethod
-    def load(cls, path: str | Path, precision: str = "auto") -> "Model":
-        manifest, contents = open_model(path)
+    def load(cls, path: str | Path, precision: str = "auto", prefix: str = "") -> "Model":
+        """A saved model, a Hugging Face model id, or a folder in that format."""
         devices.prepare()
+        if not saved_folder(path):
+            folder = find_checkpoint(path)
+            engine = checkpoint_engine(folder, prefix, precision)
+            profiles = {"target": checkpoint_profile(engine, prefix)}
+            return cls(f"{checksum(folder)} {prefix}", "source", profiles, engine)
+        manifest, contents = open_model(path)
+        if prefix and prefix.strip() != manifest.get("prefix"):
+            raise UserError(
+                f"{path} was not trained with that prefix, and adds its own. Leave the prefix out."
+            )
         network = _load_network(manifest, contents, precision) if "search" in manifest else None
         transducer = Transducer.load(contents / "transducer") if manifest["transducer"] else None
         profiles = {
@@ -90,21 +99,28 @@ class Model:
         return cls(manifest["identity"], manifest["source"], profiles, network, transducer)
 
 
+def check_model(path: str | Path) -> None:
+    """Refuses what `Model.load` would not find, without loading it."""
+    open_model(path) if saved_folder(path) else find_checkpoint(path)
+
+
 def load(
     *paths: str | Path,
     to: str | None = None,
     length: float | None = None,
     change: float | None = None,
+    prefix: str = "",
     precision: str = "auto",
 ) -> Rewriter:
-    """Opens a work directory, or the `model` folder from one. Several form an ensemble.
+    """Opens a work directory, the `model` folder from one, a Hugging Face model id, or a folder
+    in that format. Several form an ensemble. `prefix` is a hub model's task or language code.
 
     `to` chooses among the styles that a model writes. One trained with `data.control` follows
     `length` (the output's over the input's) and `change` (the share of characters to edit).
     """
     if not paths:
         raise UserError("Give the work directory of at least one model.")
-    models = [Model.load(path, precision) for path in paths]
+    models = [Model.load(path, precision, prefix) for path in paths]
     model = models[0]
     if len(models) > 1:
         model = replace(model, network=_ensemble(paths, models), transducer=None)
@@ -115,16 +131,35 @@ def load(
     return model.rewriter(to)
 
 
+def _save_network(network: NeuralEngine, contents: Path) -> dict[str, Any]:
+    (model,), (params,), vocabulary = network.models, network.params, network.vocabulary
+    manifest = {"architecture": asdict(model.architecture), "search": asdict(network.settings)}
+    save_arrays(contents / "weights", params)
+    if isinstance(vocabulary, HubVocabulary):
+        vocabulary.save(contents / "tokenizer")
+        return manifest | {"prefix": vocabulary.prefix}
+    assert isinstance(vocabulary, OwnVocabulary)
+    (contents / "vocabulary.model").write_bytes(vocabulary.serialized)
+    return manifest | {"moses": vocabulary.moses}
+
+
 def _load_network(manifest: dict[str, Any], contents: Path, precision: str) -> NeuralEngine:
-    architecture, mesh = Architecture(**manifest["architecture"]), make_mesh()
-    params = load_arrays(contents / "weights")
+    shape, mesh = manifest["architecture"], make_mesh()
+    vocabulary: Vocabulary
+    architecture: Architecture
+    if "design" in shape:
+        vocabulary = HubVocabulary(contents / "tokenizer").with_prefix(manifest["prefix"])
+        architecture = PretrainedArchitecture(**shape | {"design": BlockDesign(**shape["design"])})
+    else:
+        vocabulary = OwnVocabulary((contents / "vocabulary.model").read_bytes(), manifest["moses"])
+        architecture = Architecture(**shape)
     return NeuralEngine(
-        models=(
-            FAMILIES[architecture.family](architecture, dtype=devices.search_dtype(precision)),
-        ),
-        params=(jax.device_put(params, state_shardings(params, mesh)),),
-        vocabulary=Vocabulary((contents / "vocabulary.model").read_bytes(), manifest["moses"]),
+        models=(make_model(architecture),),
+        params=(placed(load_arrays(contents / "weights"), mesh),),
+        vocabulary=vocabulary,
         settings=SearchSettings(**manifest["search"]),
+        rules=plain_rules(vocabulary),
+        precision=precision,
         mesh=mesh,
     )
 

@@ -17,10 +17,14 @@ from stylejax.data.controls import tags
 from stylejax.data.tokens import padded
 from stylejax.data.vocabulary import Vocabulary
 from stylejax.models.interface import Params, Seq2Seq
+from stylejax.models.transformer import Transformer
 from stylejax.rewriting.engine import SearchOptions
+from stylejax.runtime.devices import search_dtype
 from stylejax.runtime.mesh import batch_devices, batch_sharding, make_mesh
 from stylejax.search.beam import Hypotheses, search
 from stylejax.search.decoder import ensemble, model_decoder, with_copy_bonus
+from stylejax.search.draft import drafted_greedy
+from stylejax.search.rules import Rules
 
 SPARE_TOKENS = 10  # an output may exceed `length_ratio` times its source by this much
 _NATS_PER_STRENGTH = 3.0  # doubling the strength takes about 2 nats off the copy bonus
@@ -41,6 +45,11 @@ class SearchSettings:
     change: float | None = None
 
 
+def plain_rules(vocabulary: Vocabulary) -> Rules:
+    """Those of every model that was trained here, whatever it started from."""
+    return Rules(vocabulary.unwritable(), *vocabulary.opening)
+
+
 @dataclass(frozen=True)
 class NeuralEngine:
     """One model, or an ensemble of several that share a vocabulary."""
@@ -49,6 +58,8 @@ class NeuralEngine:
     params: tuple[Params, ...]
     vocabulary: Vocabulary
     settings: SearchSettings
+    rules: Rules
+    precision: str = "auto"
     mesh: Mesh = field(default_factory=make_mesh)
 
     def with_settings(self, **changes: Any) -> "NeuralEngine":
@@ -58,7 +69,7 @@ class NeuralEngine:
         self, sentences: Sequence[str], options: SearchOptions
     ) -> list[list[tuple[str, float]]]:
         steering = tags(self.settings.style, self.settings.length, self.settings.change)
-        sources = [tokens + steering for tokens in self.vocabulary.encode(sentences)]
+        sources = self.vocabulary.encode_sources(sentences, [steering] * len(sentences))
         beam = max(options.nbest, 1 if options.temperature else options.beam or self.settings.beam)
         # JAX returns at once, so the device searches on while earlier batches are detokenised.
         pending = [
@@ -100,25 +111,27 @@ class NeuralEngine:
         seeds = np.zeros(len(tokens), np.uint32)
         if options.temperature:
             seeds[: len(sources)] = [zlib.crc32(f"{options.seed}{s}".encode()) for s in sources]
-        return _search(
-            self._rounded_params,
+        dtype = search_dtype(self.precision, self.models[0].architecture.width, beam)
+        return search_batch(
+            self.params if dtype == "float32" else self._rounded_params,
             *jax.device_put((tokens, caps, seeds), batch_sharding(self.mesh)),
             bonus=self.settings.copy_bonus - _NATS_PER_STRENGTH * math.log(options.strength),
             alpha=float(self.settings.length_penalty),
             nbest=options.nbest,
             temperature=float(options.temperature) or None,
-            models=self.models,
+            models=tuple(model.clone(dtype=dtype) for model in self.models),
             beam=beam,
             steps=self._cap(shape[1]),
-            banned=self.vocabulary.unwritable(),
+            rules=self.rules,
         )
 
     @cached_property
     def _rounded_params(self) -> tuple[Params, ...]:
-        return tuple(map(rounded, self.params, (model.dtype for model in self.models)))
+        return rounded(self.params, "bfloat16")
 
     def _cap(self, source_length: int) -> int:
-        return int(self.settings.length_ratio * source_length) + SPARE_TOKENS
+        usual = int(self.settings.length_ratio * source_length)
+        return max(usual, 2 * self.rules.min_length) + SPARE_TOKENS
 
     def _texts(self, found: Hypotheses, nbest: int) -> Iterator[list[tuple[str, float]]]:
         tokens, scores = (np.asarray(array)[:, :nbest] for array in found)
@@ -131,8 +144,8 @@ class NeuralEngine:
             yield list(distinct.items())
 
 
-@partial(jax.jit, static_argnames=("models", "beam", "steps", "banned"))
-def _search(
+@partial(jax.jit, static_argnames=("models", "beam", "steps", "rules"))
+def search_batch(
     params: tuple[Params, ...],
     source: Int[Array, "batch source"],
     caps: Int[Array, " batch"],
@@ -145,8 +158,20 @@ def _search(
     models: tuple[Seq2Seq, ...],
     beam: int,
     steps: int,
-    banned: tuple[int, ...],
+    rules: Rules,
 ) -> Hypotheses:
+    is_lone_greedy = (len(source), len(models), beam) == (1, 1, 1) and temperature is None
+    if is_lone_greedy and isinstance(models[0], Transformer):
+        return drafted_greedy(
+            models[0],
+            params[0],
+            source,
+            caps[0],
+            steps=steps,
+            bonus=bonus,
+            alpha=alpha,
+            rules=rules,
+        )
     members = [
         model_decoder(model, weights, source, beam, steps)
         for model, weights in zip(models, params, strict=True)
@@ -160,11 +185,12 @@ def _search(
         steps=steps,
         alpha=alpha,
         nbest=nbest,
-        banned=banned,
+        rules=rules,
         sampling=sampling,
     )
 
 
+@partial(jax.jit, static_argnames="dtype")
 def rounded(params: Params, dtype: str) -> Params:
     """Rounds the matrices once, rather than in every step."""
     return jax.tree.map(lambda x: x.astype(dtype) if x.ndim == 2 else x, params)

@@ -10,6 +10,7 @@ from pathlib import Path
 import jax
 
 PRECISIONS = ("auto", "float32", "bfloat16")
+_LARGE_WIDTH = 512
 
 
 @functools.cache
@@ -31,7 +32,7 @@ def _keep_freed_memory() -> None:
     blocks back to the kernel, and a small model spends a third of its time in page faults."""
     trim_threshold, mmap_max, arena_max = -1, -4, -8
     mallopt = ctypes.CDLL(None).mallopt
-    for option, value in ((trim_threshold, 1 << 30), (mmap_max, 0), (arena_max, 1)):
+    for option, value in ((trim_threshold, -1), (mmap_max, 0), (arena_max, 1)):
         mallopt(option, value)
 
 
@@ -48,8 +49,10 @@ def training_dtype(precision: str) -> str:
     return "bfloat16" if native else "float32"
 
 
-def search_dtype(precision: str) -> str:
-    """`auto` is float32 on a CPU, so that no output depends on the rest of its batch."""
-    if precision == "auto" and jax.default_backend() == "cpu":
+def search_dtype(precision: str, width: int = 0, beam: int = 1) -> str:
+    """On a CPU, `auto` is float32, in which no output depends on the rest of its batch, except
+    for the one case that is slow enough to matter: beam search with a large model."""
+    is_heavy = width >= _LARGE_WIDTH and beam > 1
+    if precision == "auto" and jax.default_backend() == "cpu" and not is_heavy:
         return "float32"
     return training_dtype(precision)

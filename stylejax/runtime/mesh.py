@@ -14,9 +14,9 @@ BATCH_AXES = ("data", "fsdp")
 # The first pattern found in an array's path names the mesh axis for each of its dimensions.
 # Optimiser state has its parameter's path, so it lies the same way. The rest is replicated.
 SHARDING_RULES = (
-    (r"(query|key|value|expand)/kernel", ("fsdp", "tensor")),
+    (r"(query|key|value|expand|gate)/kernel", ("fsdp", "tensor")),
     (r"(output|contract)/kernel", ("tensor", "fsdp")),
-    (r"embedding/table", ("tensor", "fsdp")),
+    (r"(embedding|head)/table", ("tensor", "fsdp")),
 )
 
 
@@ -43,15 +43,23 @@ def batch_devices(mesh: Mesh) -> int:
     return math.prod(mesh.shape[axis] for axis in BATCH_AXES)
 
 
+def parameter_name(path: tuple) -> str:
+    return jax.tree_util.keystr(path, simple=True, separator="/")
+
+
 def state_shardings(tree: Any, mesh: Mesh) -> Any:
     def sharding(path: tuple, array: Any) -> NamedSharding:
-        name = jax.tree_util.keystr(path, simple=True, separator="/")
+        name = parameter_name(path)
         axes = next((axes for rule, axes in SHARDING_RULES if re.search(rule, name)), ())
         dimensions = zip(array.shape, axes, strict=False)
         divisible = (None if size % mesh.shape[axis] else axis for size, axis in dimensions)
         return NamedSharding(mesh, PartitionSpec(*divisible))
 
     return jax.tree_util.tree_map_with_path(sharding, tree)
+
+
+def placed(tree: Any, mesh: Mesh) -> Any:
+    return jax.device_put(tree, state_shardings(tree, mesh))
 
 
 def bytes_per_device(tree: Any) -> int:

@@ -16,25 +16,28 @@ FORMAT = 1
 _MANIFEST = "model.json"
 
 
-def save_model(folder: Path, manifest: dict[str, Any], write: Callable[[Path], None]) -> None:
-    """`write` fills a folder with the model's files."""
+def save_model(folder: Path, write: Callable[[Path], dict[str, Any]]) -> None:
+    """`write` fills a folder with the model's files, and returns the manifest."""
     contents = folder / "a"
     if (folder / _MANIFEST).exists() and b'"contents": "a"' in (folder / _MANIFEST).read_bytes():
         contents = folder / "b"
     shutil.rmtree(contents, ignore_errors=True)
     contents.mkdir(parents=True)
-    write(contents)
+    manifest = write(contents)
     stamp = {"format": FORMAT, "contents": contents.name, "checksum": checksum(contents)}
     write_json(folder / _MANIFEST, stamp | manifest)
     shutil.rmtree(folder / ("b" if contents.name == "a" else "a"), ignore_errors=True)
 
 
-def open_model(path: str | Path) -> tuple[dict[str, Any], Path]:
-    """The manifest and the files of a model, given its folder or its work directory."""
+def saved_folder(path: str | Path) -> Path | None:
+    """A model's folder, given it or its work directory."""
     folder = Path(path).expanduser()
-    if (folder / "model" / _MANIFEST).exists():
-        folder /= "model"
-    if not (folder / _MANIFEST).exists():
+    return next((each for each in (folder / "model", folder) if (each / _MANIFEST).exists()), None)
+
+
+def open_model(path: str | Path) -> tuple[dict[str, Any], Path]:
+    """The manifest and the folder of files."""
+    if not (folder := saved_folder(path)):
         raise UserError(
             f"There is no model in {path}. Give the work directory of a finished `stylejax train`."
         )

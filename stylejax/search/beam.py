@@ -12,6 +12,7 @@ from jaxtyping import Bool, Float, Int
 from stylejax.data.symbols import BOS, EOS, PAD
 from stylejax.models.interface import follow
 from stylejax.search.decoder import Beams, Decoder, Logits
+from stylejax.search.rules import Rules
 from stylejax.search.top_k import best_continuations, top_k
 
 Scores = Float[Array, "batch beam"]
@@ -76,7 +77,7 @@ def search(
     steps: int,
     alpha: Array | float = 1.0,
     nbest: Array | int = 1,
-    banned: tuple[int, ...] = (PAD, BOS),
+    rules: Rules = Rules(),  # noqa: B008  it is frozen
     sampling: tuple[Array, Array] | None = None,
 ) -> Hypotheses:
     """Finds outputs of at least one token and, with EOS, at most `caps` (which `steps` bounds).
@@ -89,12 +90,16 @@ def search(
     def advance(now: _Search) -> _Search:
         logits, state = decoder.step(now.state, now.last.tokens, now.last.parents, now.position)
         length = now.position + 1
-        offsets = now.last.log_probs - jax.nn.logsumexp(logits, axis=-1)
-        offsets = jnp.where(now.done[:, None], -jnp.inf, offsets)
-        ended = jnp.where(length > 1, logits[..., EOS] + offsets, -jnp.inf)
+        normalizer = jax.nn.logsumexp(logits, axis=-1)
+        offsets = jnp.where(now.done[:, None], -jnp.inf, now.last.log_probs - normalizer)
+        # transformers penalises logits in greedy search, and log-probabilities in a beam.
+        logits = rules.applied(logits, now.written, now.position[None], (beam > 1) * normalizer)
+        ended = jnp.where(length >= rules.shortest, logits[..., EOS] + offsets, -jnp.inf)
         going_on = jnp.where((length < caps)[:, None], offsets, -jnp.inf)
-        logits = logits.at[..., jnp.array((*banned, EOS))].set(-jnp.inf)
-        choice = choose(logits, going_on, ended, now.position)
+        choice = choose(logits.at[..., EOS].set(-jnp.inf), going_on, ended, now.position)
+        if rules.opening is not None:
+            opened = now.last._replace(tokens=jnp.full(shape, rules.opening))
+            choice = jax.tree.map(partial(jnp.where, now.position == 0), opened, choice)
 
         scores = jnp.where(choice.ending, length_normalized(ended, length, alpha), -jnp.inf)
         finished = _best_of(now.finished, Hypotheses(now.written, scores))
@@ -102,6 +107,7 @@ def search(
 
         best_live = choice.log_probs.max(axis=1)
         outscored = finished.scores[:, -1] >= length_normalized(best_live, length, alpha)
+        outscored |= rules.early_stopping & (finished.scores[:, -1] > -jnp.inf)
         unbeatable = finished.scores[:, nbest - 1] >= length_normalized(best_live, caps, alpha)
         return _Search(length, state, choice, written, finished, now.done | outscored | unbeatable)
 

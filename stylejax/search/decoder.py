@@ -52,8 +52,14 @@ def with_copy_bonus(
     def step(state: tuple, tokens: Beams, parents: Beams, position: Array) -> tuple[Logits, tuple]:
         logits, inner = decoder.step(state[0], tokens, parents, position)
         cursors = cursor.advanced(follow(state[1], parents), cursor.matches(source, tokens))
-        next_copied = jnp.take_along_axis(source, cursors.argmax(axis=-1), axis=1)
-        logits = logits.at[jnp.arange(batch)[:, None], jnp.arange(beam), next_copied].add(bonus)
-        return logits, (inner, cursors)
+        return add_copy_bonus(logits, source, cursors, bonus), (inner, cursors)
 
     return Decoder((decoder.state, jnp.zeros((batch, beam, length))), step)
+
+
+def add_copy_bonus(
+    logits: Logits, source: Int[Array, "batch source"], cursors: cursor.Cursor, bonus: Array | float
+) -> Logits:
+    batch, beam, _ = logits.shape
+    next_copied = jnp.take_along_axis(source, cursors.argmax(axis=-1), axis=1)
+    return logits.at[jnp.arange(batch)[:, None], jnp.arange(beam), next_copied].add(bonus)

@@ -1,6 +1,8 @@
 """Optimisers. Each gives a direction; the step applies the rate, which follows the dev scores."""
 
+import re
 from collections import defaultdict
+from functools import partial
 from typing import Any
 
 import jax
@@ -11,6 +13,7 @@ from jaxtyping import Float
 
 from stylejax.models.interface import Params
 from stylejax.models.products import product
+from stylejax.runtime.mesh import parameter_name
 
 OPTIMIZERS = ("adam", "muon")
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
@@ -25,18 +28,28 @@ def make_optimizer(
     weight_decay: float,
     clip_norm: float,
     clip_value: float,
+    frozen: str = "",
 ) -> optax.GradientTransformation:
+    """Parameters whose path has the pattern `frozen` keep their values, and cost no gradient."""
     direction = optax.scale_by_adam(b2=adam_b2)
     if name == "muon":
         orthogonalize = optax.stateless(lambda momenta, _: _orthogonalized_tree(momenta, dtype))
         muon = optax.chain(optax.trace(0.95, nesterov=True), orthogonalize)
         direction = optax.partition({"muon": muon, "adam": direction}, _muon_or_adam)
-    return optax.chain(
+    trained = optax.chain(
         optax.clip_by_global_norm(clip_norm) if clip_norm else optax.identity(),
         optax.clip(clip_value) if clip_value else optax.identity(),
         direction,
         optax.add_decayed_weights(weight_decay, lambda p: jax.tree.map(lambda x: x.ndim == 2, p)),
     )
+    if not frozen:
+        return trained
+
+    def label(path: tuple, _: Array) -> str:
+        return "frozen" if re.search(frozen, parameter_name(path)) else "trained"
+
+    parts = {"trained": trained, "frozen": optax.set_to_zero()}
+    return optax.partition(parts, partial(jax.tree_util.tree_map_with_path, label))
 
 
 def orthogonalized(x: Float[Array, "matrix i o"], dtype: str) -> Float[Array, "matrix i o"]:

@@ -6,9 +6,9 @@ from toy import sentences
 
 from stylejax.data.batches import Batches, bucket_lengths, pair_lengths
 from stylejax.data.tokens import Example, TokenPairs
-from stylejax.data.vocabulary import Vocabulary
+from stylejax.data.vocabulary import OwnVocabulary
 
-VOCABULARY = Vocabulary.learn(sentences(100, 0), 400, fold_case=True)
+VOCABULARY = OwnVocabulary.learn(sentences(100, 0), 400, fold_case=True)
 
 
 def mixed_lengths(count, seed):

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from toy import sentences
 
 from stylejax.data.symbols import EOS, UNK
-from stylejax.data.vocabulary import Vocabulary
+from stylejax.data.vocabulary import OwnVocabulary
 
 LINES = [*sentences(200, 0), 'She said, "The Öl (in İstanbul) is ẞ."']
 AWKWARD = st.text(' "(▁\ufdd0\ufdd1\ufdd20123tTöÖİıßẞſǅ\t\r\n\x00\ufffd▅')
@@ -12,7 +12,7 @@ AWKWARD = st.text(' "(▁\ufdd0\ufdd1\ufdd20123tTöÖİıßẞſǅ\t\r\n\x00\uff
 
 @pytest.fixture(scope="module", params=[False, True], ids=["cased", "folded"])
 def vocabulary(request):
-    return Vocabulary.learn(LINES, 8000, fold_case=request.param)
+    return OwnVocabulary.learn(LINES, 8000, fold_case=request.param)
 
 
 @settings(derandomize=True, max_examples=400, deadline=None)
@@ -27,21 +27,21 @@ def test_any_string_comes_back_unchanged(vocabulary, text):
 
 
 def test_folding_gives_a_word_one_piece_whatever_comes_before():
-    vocabulary = Vocabulary.learn(LINES, 8000, fold_case=True)
+    vocabulary = OwnVocabulary.learn(LINES, 8000, fold_case=True)
     assert len({tokens[-2] for tokens in vocabulary.encode(["the", "The", '"The', "(the"])}) == 1
 
 
 def test_the_size_follows_the_text():
-    assert len(Vocabulary.learn(["a b"], 32_000, fold_case=True)) < 300
+    assert len(OwnVocabulary.learn(["a b"], 32_000, fold_case=True)) < 300
     many_characters = [chr(0x4E00 + n) * 2 for n in range(1000)]
-    vocabulary = Vocabulary.learn(many_characters, 300, fold_case=True)
+    vocabulary = OwnVocabulary.learn(many_characters, 300, fold_case=True)
     assert max(map(len, vocabulary.encode(many_characters))) <= 4
 
 
 def test_moses_text_is_tokenised_inside_and_never_escaped():
-    vocabulary = Vocabulary.learn(LINES, 8000, fold_case=False, moses="en")
+    vocabulary = OwnVocabulary.learn(LINES, 8000, fold_case=False, moses="en")
     encoded = vocabulary.encode(["I don’t  like R&B, “sir” at all."])
     assert vocabulary.decode(encoded) == ['I don\'t like R & B, "sir" at all.']
-    assert Vocabulary(vocabulary.serialized).decode(encoded) == [
+    assert OwnVocabulary(vocabulary.serialized).decode(encoded) == [
         'I don \'t like R & B , " sir " at all .'
     ]

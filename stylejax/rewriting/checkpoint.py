@@ -1,0 +1,124 @@
+"""A Hugging Face checkpoint as an engine, with its generation settings, and the way back."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+from stylejax.data.controls import tags
+from stylejax.data.symbols import EOS, PAD
+from stylejax.errors import UserError
+from stylejax.hub.files import checkpoint_folder, read_config
+from stylejax.hub.seq2seq import model_tensors, read_model
+from stylejax.hub.vocabulary import HubVocabulary
+from stylejax.models.families import make_model
+from stylejax.models.pretrained import PretrainedArchitecture
+from stylejax.rewriting.neural import NeuralEngine, SearchSettings
+from stylejax.rewriting.profile import TextProfile
+from stylejax.runtime.files import write_json
+from stylejax.runtime.mesh import make_mesh, placed
+from stylejax.search.rules import Rules
+
+logger = logging.getLogger(__name__)
+
+_CLASSES = {
+    "bart": "BartForConditionalGeneration",
+    "marian": "MarianMTModel",
+    "t5": "T5ForConditionalGeneration",
+    "mt5": "MT5ForConditionalGeneration",
+}
+# Settings that have one name and one meaning in `Rules` and in transformers.
+_RULES = ("min_length", "no_repeat_ngram_size", "repetition_penalty", "early_stopping")
+_UNSUPPORTED = ("do_sample", "encoder_no_repeat_ngram_size", "diversity_penalty", "sequence_bias")
+_LONGEST_PIECE = 600  # characters
+_LENGTH_RATIO = 2.5  # English tokenizers spell other languages at length
+
+
+def find_checkpoint(name: str | Path) -> Path:
+    return checkpoint_folder(name, _CLASSES)
+
+
+def checkpoint_engine(folder: Path, prefix: str, precision: str) -> NeuralEngine:
+    config, mesh = read_config(folder), make_mesh()
+    generation = read_config(folder, "generation_config.json") or config
+    generation = {key: value for key, value in generation.items() if value is not None}
+    start = generation.get("decoder_start_token_id", config.get("decoder_start_token_id"))
+    vocabulary = HubVocabulary(folder).with_prefix(prefix)
+    architecture, params = read_model(
+        folder, config | {"decoder_start_token_id": start or 0}, vocabulary.order
+    )
+    settings = SearchSettings(
+        beam=generation.get("num_beams", SearchSettings.beam),
+        length_penalty=generation.get("length_penalty", 1.0),
+        length_ratio=_LENGTH_RATIO,
+    )
+    models, rules = (make_model(architecture),), _rules(generation, vocabulary)
+    return NeuralEngine(
+        models, (placed(params, mesh),), vocabulary, settings, rules, precision, mesh
+    )
+
+
+def checkpoint_profile(engine: NeuralEngine, prefix: str) -> TextProfile:
+    """Translators have only seen single sentences, and drop all but one of several."""
+    architecture = engine.models[0].architecture
+    assert isinstance(architecture, PretrainedArchitecture)
+    translates = architecture.family == "marian" or "translat" in prefix.lower()
+    room = 2 * architecture.positions if architecture.family == "bart" else _LONGEST_PIECE
+    longest = min(room, _LONGEST_PIECE)
+    return TextProfile("13a", longest, 1 if translates else longest, same_language=False)
+
+
+def _rules(generation: dict[str, Any], vocabulary: HubVocabulary) -> Rules:
+    bad_words = generation.get("bad_words_ids", [])
+    ignored = [key for key in _UNSUPPORTED if generation.get(key)]
+    if ignored := ignored + ["bad_words_ids"] * any(len(word) > 1 for word in bad_words):
+        logger.warning("The checkpoint's %s has no effect here.", " and ".join(ignored))
+    banned = [word[0] for word in bad_words if len(word) == 1]
+    banned += generation.get("suppress_tokens", [])
+    opening = generation.get("forced_bos_token_id")
+    return Rules(
+        banned=(*vocabulary.unwritable(), *(vocabulary.ours[token] for token in banned)),
+        opening=None if opening is None else vocabulary.ours[opening],
+        **{key: generation[key] for key in _RULES if generation.get(key, "never") != "never"},
+    )
+
+
+def export_checkpoint(engine: NeuralEngine, styles: list[str], folder: Path) -> dict[str, str]:
+    """Returns, for each style, what has to stand before a source."""
+    from safetensors.numpy import save_file
+
+    (model,), (params,), vocabulary = engine.models, engine.params, engine.vocabulary
+    architecture, settings, rules = model.architecture, engine.settings, engine.rules
+    is_plain = not (architecture.copy_head or architecture.copy_prior or settings.copy_bonus)
+    if not (isinstance(vocabulary, HubVocabulary) and is_plain):
+        raise UserError(
+            "transformers can only run a model that was trained with --config=pretrained, without "
+            "a copy head, prior or bonus. For this one, choose --format=savedmodel."
+        )
+    assert isinstance(architecture, PretrainedArchitecture)
+    vocabulary.save(folder)
+    theirs = vocabulary.order.tolist()
+    generation = {
+        "pad_token_id": theirs[PAD],
+        "eos_token_id": theirs[EOS],
+        "decoder_start_token_id": theirs[architecture.start],
+        "forced_bos_token_id": None if rules.opening is None else theirs[rules.opening],
+        "bad_words_ids": [[theirs[token]] for token in rules.banned],
+        "num_beams": settings.beam,
+        "length_penalty": settings.length_penalty,
+        "max_length": 512,
+        **{key: getattr(rules, key) for key in _RULES},
+        "min_length": rules.shortest,
+    }
+    # Older checkpoints keep their generation settings in the config.
+    stale = {*generation, "torch_dtype", "task_specific_params"} - {"decoder_start_token_id"}
+    stale -= {"pad_token_id", "eos_token_id"}
+    config = {key: value for key, value in read_config(folder).items() if key not in stale}
+    config |= {"architectures": [_CLASSES[config["model_type"]]], "dtype": "float32"}
+    write_json(folder / "config.json", config)
+    write_json(folder / "generation_config.json", generation)
+    tensors = model_tensors(architecture, params, vocabulary.order)
+    save_file(tensors, folder / "model.safetensors", metadata={"format": "pt"})
+    return {
+        style: vocabulary.lead(tags(number, settings.length, settings.change))
+        for number, style in enumerate(styles)
+    }

@@ -1,0 +1,58 @@
+"""Writing a model in another tool's format."""
+
+import logging
+import shutil
+import tempfile
+from pathlib import Path
+
+from stylejax.errors import UserError
+from stylejax.rewriting.checkpoint import export_checkpoint
+from stylejax.rewriting.model import Model
+from stylejax.rewriting.neural import NeuralEngine
+from stylejax.sfst.openfst import export_openfst
+
+logger = logging.getLogger(__name__)
+
+
+def export(path: str | Path, kind: str, out: str | Path, to: str | None = None) -> None:
+    """`kind` is savedmodel, huggingface or openfst. A refusal leaves nothing in `out`."""
+    if kind not in _WRITERS:
+        raise UserError(f"There is no format {kind!r}. Choose one of {', '.join(_WRITERS)}.")
+    out = Path(out).expanduser().resolve()
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise UserError(f"{out} already holds something. Remove it, or choose another --out.")
+    model = Model.load(path)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=out.parent) as scratch:
+        _WRITERS[kind](model, Path(scratch, "export"), to)
+        shutil.copytree(Path(scratch, "export"), out, copy_function=shutil.move, dirs_exist_ok=True)
+
+
+def _openfst(model: Model, folder: Path, to: str | None) -> None:
+    if model.transducer is None:
+        raise UserError("The model is not a transducer. Train one with --config=sfst.")
+    export_openfst(model.transducer, folder)
+
+
+def _huggingface(model: Model, folder: Path, to: str | None) -> None:
+    for style, lead in export_checkpoint(_network(model), list(model.profiles), folder).items():
+        if lead:
+            logger.info("To write %s, put %r before each source.", style, lead)
+
+
+def _savedmodel(model: Model, folder: Path, to: str | None) -> None:
+    from stylejax.rewriting.savedmodel import export_savedmodel  # imports TensorFlow
+
+    export_savedmodel(_network(model).with_settings(style=model.style(to)), folder)
+
+
+def _network(model: Model) -> NeuralEngine:
+    if model.network is None or model.transducer:
+        raise UserError(
+            "The model rewrites with a transducer. Export it with --format=openfst, or train a "
+            "network with --config.search.fallback=false."
+        )
+    return model.network
+
+
+_WRITERS = {"savedmodel": _savedmodel, "huggingface": _huggingface, "openfst": _openfst}
