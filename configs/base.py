@@ -14,6 +14,8 @@ def get_config() -> ConfigDict:
     config.stage = "all"  # or the stage to stop after: pretrain, finetune
     config.metric = "bleu"  # what dev selects on: bleu, sari, chrf, wer, perplexity
     config.init = ""  # a model to start from; its vocabulary and architecture are kept
+    config.criterion = ""  # meaning, grammar or style: train that learned metric, not a rewriter
+    config.evaluators = {"meaning": "", "grammar": "", "style": ""}  # to score the test outputs
     config.precision = "auto"  # of matrix products: float32, bfloat16
     config.mesh = {"data": -1, "fsdp": 1, "tensor": 1}  # -1 takes the remaining devices
 

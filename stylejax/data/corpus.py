@@ -98,7 +98,7 @@ def load_corpus(
         read_pairs(path, source, target, encoding)[2] if path else None
         for path in (dev or own_dev, test or own_test)
     ]
-    pairs, (dev_pairs, test_pairs) = _hold_out(pairs, given, seed)
+    pairs, (dev_pairs, test_pairs) = hold_out(pairs, given, seed)
     for path in filter(None, map(str.strip, extra)):
         more = read_pairs(splits_in_folder(Path(path).expanduser())[0], source, target, encoding)[2]
         held_out = dev_pairs.sources + test_pairs.sources
@@ -138,7 +138,7 @@ def _without_empty_sides(pairs: Pairs) -> Pairs:
     return pairs.select(whole)
 
 
-def _hold_out(pairs: Pairs, given: list[Pairs | None], seed: int) -> tuple[Pairs, list[Pairs]]:
+def hold_out(pairs: Pairs, given: list[Pairs | None], seed: int) -> tuple[Pairs, list[Pairs]]:
     """Fills in the missing splits. All rewrites of a source go to the same one."""
     if None not in given:
         return pairs, [split for split in given if split is not None]

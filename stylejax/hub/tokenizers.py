@@ -20,6 +20,10 @@ def fast_tokenizer(folder: Path) -> tokenizers.Tokenizer:
     elif (folder / "merges.txt").exists():
         files = (str(folder / name) for name in ("vocab.json", "merges.txt"))
         serialized = tokenizers.ByteLevelBPETokenizer(*files).to_str()
+    elif (folder / "vocab.txt").exists():
+        lowercase = read_config(folder, "tokenizer_config.json").get("do_lower_case", True)
+        pieces = tokenizers.BertWordPieceTokenizer(str(folder / "vocab.txt"), lowercase=lowercase)
+        serialized = pieces.to_str()
     else:
         raise UserError(f"{folder} has no tokenizer.json. Save the tokenizer beside the model.")
     tokenizer = tokenizers.Tokenizer.from_str(serialized)

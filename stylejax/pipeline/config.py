@@ -17,6 +17,7 @@ from typing import Any, TypeVar
 from ml_collections import ConfigDict
 
 from stylejax.data.batches import MAX_LENGTH
+from stylejax.data.ratings import CRITERIA
 from stylejax.data.words import TOKENIZERS
 from stylejax.errors import UserError
 from stylejax.models.families import FAMILIES
@@ -33,6 +34,7 @@ _BOOLEANS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "
 _CHOICES = {
     "stage": ("all", "pretrain", "finetune"),
     "metric": ("bleu", "sari", "chrf", "wer", "perplexity"),
+    "criterion": ("", *CRITERIA),
     "precision": PRECISIONS,
     "tokenize": ("auto", *TOKENIZERS),
     "family": (*FAMILIES, "sfst"),

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -16,7 +17,7 @@ from stylejax.data.scramble import scrambled
 from stylejax.data.tokens import TokenPairs
 from stylejax.models.interface import Params, Seq2Seq
 from stylejax.pipeline.config import settings_from
-from stylejax.pipeline.run import Run
+from stylejax.pipeline.run import Run, Workspace
 from stylejax.pipeline.stages import Stage
 from stylejax.rewriting.neural import NeuralEngine
 from stylejax.runtime.arrays import load_arrays, save_arrays
@@ -26,10 +27,20 @@ from stylejax.training.loop import DevScore, fit
 from stylejax.training.loss import Totals, cross_entropy
 from stylejax.training.optimizer import make_optimizer
 from stylejax.training.schedule import Schedule
+from stylejax.training.step import Loss
 
 logger = logging.getLogger(__name__)
 _NOT_KEYED = ("forward", "backward", "test_beam")
 Corpora = Callable[[Path], tuple[list[TokenPairs], DevScore]]  # given a scratch folder
+
+
+class Task(NamedTuple):
+    """What one kind of training has of its own."""
+
+    loss: Loss
+    batch_at: Callable[[int], Any]
+    epoch: int  # in steps
+    dev_score: DevScore
 
 
 def train_stage(
@@ -40,28 +51,49 @@ def train_stage(
     (model,), (params,) = engine.models, engine.params
     dropout = {"dropout": settings.dropout, "inner_dropout": settings.inner_dropout}
     model = model.clone(dtype=training_dtype(config.precision), **dropout)
-    names = ("adam_b2", "weight_decay", "clip_norm", "clip_value", "frozen")
-    tuning = {key: settings[key] for key in names}
 
-    def build(folder: Path) -> list[dict[str, float]]:
-        tokens, dev_score = corpora(folder / "scratch")
+    def task(scratch: Path) -> Task:
+        tokens, dev_score = corpora(scratch)
         batches = _batches(run, tokens, settings.batch_tokens, settings.shapes)
-        steps = min(settings.steps, settings.epochs * len(batches) or settings.steps)
-        interval = min(int(settings.evaluate_epochs * len(batches)), steps // 8)
-        interval = max(interval, settings.evaluate_every)
 
         def batch_at(step: int) -> Batch:
             random = np.random.default_rng([config.seed, step, 1])
             return scrambled(batches[step], settings.scramble, len(engine.vocabulary), random)
 
-        logger.info("Starting %s: at most %d steps, %d to an epoch.", name, steps, len(batches))
+        loss = partial(_loss, model, (settings.label_smoothing, settings.generator_share))
+        return Task(loss, batch_at, len(batches), dev_score)
+
+    return fit_stage(run, name, settings, params, inputs, task)
+
+
+def fit_stage(
+    run: Workspace,
+    name: str,
+    settings: ConfigDict,
+    params: Params,
+    inputs: list,
+    task: Callable[[Path], Task],
+) -> tuple[Stage, Params]:
+    """Trains any parameters. `task` is given a scratch folder, unless the stage is cached."""
+    config = run.config
+    names = ("adam_b2", "weight_decay", "clip_norm", "clip_value", "frozen")
+    tuning = {key: settings[key] for key in names}
+
+    def build(folder: Path) -> list[dict[str, float]]:
+        loss, batch_at, epoch, dev_score = task(folder / "scratch")
+        steps = min(settings.steps, settings.epochs * epoch or settings.steps)
+        interval = min(int(settings.evaluate_epochs * epoch), steps // 8)
+        interval = max(interval, settings.evaluate_every)
+        logger.info("Starting %s: at most %d steps, %d to an epoch.", name, steps, epoch)
         best, history = fit(
             name,
             params,
-            partial(_loss, model, (settings.label_smoothing, settings.generator_share)),
+            loss,
             batch_at,
             dev_score,
-            optimizer=make_optimizer(settings.optimizer, model.dtype, **tuning),
+            optimizer=make_optimizer(
+                settings.optimizer, training_dtype(config.precision), **tuning
+            ),
             plan=settings_from(Schedule, settings, steps=steps, evaluate_every=interval),
             seed=config.seed,
             mesh=run.mesh,

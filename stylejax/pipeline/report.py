@@ -11,7 +11,7 @@ from rapidfuzz.distance import Indel
 from stylejax.data.corpus import Pairs, sample_indices
 from stylejax.data.words import spaced_words
 from stylejax.evaluation.table import HEADINGS
-from stylejax.pipeline.summary import test_rows, verdicts
+from stylejax.pipeline.summary import evaluator_verdict, test_rows, verdicts
 from stylejax.pipeline.sweep_table import LEGEND, text_rows
 
 _SHOWN = 100
@@ -28,18 +28,22 @@ def run_report(results: dict[str, Any], test: Pairs, outputs: list[str], tokeniz
         ]
         for i in sample_indices(len(test), _SHOWN, seed=0)
     ]
-    charts = [
-        chart(f"{stage}: {title}", "step", {"": _curve(history, name)})
-        for stage, history in results.get("history", {}).items()
-        for name, title in (("loss", "training loss"), ("dev", "dev score (higher is better)"))
-    ]
     scored = "test" in results
     return _PAGES.get_template("report.html").render(
         title=f"{results['source']} → {results['target']}",
         tables={"Test scores": test_rows(results)} if scored else {},
         notes=[*verdicts(results), results["test"]["signature"]] if scored else [],
-        charts=charts,
+        charts=_training_charts(results),
         rewrites=rewrites,
+    )
+
+
+def evaluator_report(results: dict[str, Any]) -> str:
+    return _PAGES.get_template("report.html").render(
+        title=f"An evaluator of {results['criterion']}",
+        tables={},
+        notes=[evaluator_verdict(results)],
+        charts=_training_charts(results),
     )
 
 
@@ -92,6 +96,14 @@ def chart(title: str, x_label: str, curves: Mapping[str, Curve]) -> dict[str, st
     figure.savefig(image, format="svg")
     encoded = base64.b64encode(image.getvalue()).decode()
     return {"title": title, "url": f"data:image/svg+xml;base64,{encoded}"}
+
+
+def _training_charts(results: dict[str, Any]) -> list[dict[str, str]]:
+    return [
+        chart(f"{stage}: {title}", "step", {"": _curve(history, name)})
+        for stage, history in results.get("history", {}).items()
+        for name, title in (("loss", "training loss"), ("dev", "dev score (higher is better)"))
+    ]
 
 
 def _curve(history: list[dict[str, float]], name: str) -> Curve:

@@ -85,9 +85,12 @@ def _description(model: Model) -> dict[str, Any]:
         }
     if network := model.network:
         described.setdefault("family", network.models[0].architecture.family)
-        described |= {
-            "parameters": sum(array.size for array in jax.tree.leaves(network.params)),
-            "parameter_bytes_per_device": bytes_per_device(network.params),
-            "search": vars(network.settings),
-        }
+        described |= network_size(network.params) | {"search": vars(network.settings)}
     return described
+
+
+def network_size(params: Any) -> dict[str, Any]:
+    return {
+        "parameters": sum(array.size for array in jax.tree.leaves(params)),
+        "parameter_bytes_per_device": bytes_per_device(params),
+    }

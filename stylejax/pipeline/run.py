@@ -19,7 +19,7 @@ from stylejax.pipeline.corpora import held_out_sentences, read_corpora
 from stylejax.pipeline.stages import Stage, digest
 from stylejax.rewriting.model import Model
 from stylejax.rewriting.profile import TextProfile
-from stylejax.runtime.files import checksum
+from stylejax.runtime.files import checksum, write_json, write_text
 from stylejax.runtime.mesh import make_mesh
 
 logger = logging.getLogger(__name__)
@@ -51,10 +51,30 @@ class Direction:
         return scorer(self.metric, self.dev.sources, self.dev.references, **self.scoring)
 
 
-class Run:
+class Workspace:
+    """A run's config, folders and devices, whatever it trains."""
+
     def __init__(self, config: ConfigDict, workdir: Path, stages: Path) -> None:
         self.config, self.workdir, self._stages = config, workdir, stages
         self.mesh = make_mesh(**config.mesh)
+
+    def stage(self, name: str, inputs: Any, build: Callable[[Path], Any]) -> Stage:
+        return Stage(self._stages, name, inputs, build)
+
+    def publish(self, save: Callable[[Path], None], test: Any, report: str, results: Any) -> None:
+        """`results.json` goes first and comes back last, so it never describes another model."""
+        for name in ("results.json", "report.html"):
+            (self.workdir / name).unlink(missing_ok=True)
+        save(self.workdir / "model")
+        write_json(self.workdir / "config.json", self.config.to_dict())
+        write_json(self.workdir / "test.json", test)
+        write_text(self.workdir / "report.html", report)
+        write_json(self.workdir / "results.json", results)
+
+
+class Run(Workspace):
+    def __init__(self, config: ConfigDict, workdir: Path, stages: Path) -> None:
+        super().__init__(config, workdir, stages)
         if config.data.raw and not Path(config.data.raw).expanduser().is_file():
             raise UserError(f"data.raw is {config.data.raw}, which is not a file. Check the path.")
         corpora, self._builtin_raw = read_corpora(config)
@@ -67,9 +87,6 @@ class Run:
         self.dev_key = digest([each.dev_key for each in self.directions])
         self._profiles = {each.corpus.target: each.profile for each in self.directions}
         self._profiles_key = digest([profile.to_json() for profile in self._profiles.values()])
-
-    def stage(self, name: str, inputs: Any, build: Callable[[Path], Any]) -> Stage:
-        return Stage(self._stages, name, inputs, build)
 
     def raw_lines(self) -> Iterable[str]:
         data = self.config.data

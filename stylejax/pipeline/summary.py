@@ -11,6 +11,11 @@ _ROWS = {"copy": "unchanged input", "pretrain": "before fine-tuning", "test": "m
 
 def summary(results: dict[str, Any], workdir: str | Path) -> str:
     quoted = shlex.quote(str(workdir))
+    if "criterion" in results:
+        return (
+            f"\n{evaluator_verdict(results)}\n\nUse it with:\n  stylejax evaluate "
+            f"--{results['criterion']}={quoted} --source=FILE --output=FILE"
+        )
     if "test" not in results:
         return (
             f"Fine-tune it with:\n  stylejax train --config.init={quoted} --config.data.train=..."
@@ -24,6 +29,13 @@ def summary(results: dict[str, Any], workdir: str | Path) -> str:
         f"  stylejax rewrite --model={quoted} FILE",
     ]
     return "\n" + "\n\n".join(paragraphs)
+
+
+def evaluator_verdict(results: dict[str, Any]) -> str:
+    return (
+        "Test Pearson r is {pearson:.3f} (95% interval {low:.3f} to {high:.3f}). On the scale of "
+        "0 to 1, the mean absolute error is {absolute_error:.3f}."
+    ).format_map(results["test"])
 
 
 def test_rows(results: dict[str, Any]) -> list[list[str]]:

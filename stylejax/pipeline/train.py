@@ -9,16 +9,16 @@ from ml_collections import ConfigDict
 
 from stylejax.errors import UserError
 from stylejax.pipeline.config import checked
+from stylejax.pipeline.evaluator import train_evaluator
 from stylejax.pipeline.initial import initial_network, load_init
 from stylejax.pipeline.objectives import chosen_objectives, synthetic_stages
 from stylejax.pipeline.report import run_report
 from stylejax.pipeline.results import assess, dev_score, test_outputs, test_scores
-from stylejax.pipeline.run import Run
+from stylejax.pipeline.run import Run, Workspace
 from stylejax.pipeline.stages import digest, exclusive, local_folder
 from stylejax.pipeline.transducer import can_align, corpus_table, transducer_model
 from stylejax.rewriting.model import Model, check_model
 from stylejax.runtime import devices
-from stylejax.runtime.files import write_json, write_text
 from stylejax.runtime.logs import show_logs
 
 logger = logging.getLogger(__name__)
@@ -36,10 +36,13 @@ def train(
     """
     config, workdir = checked(config), local_folder(workdir)
     show_logs()
+    devices.prepare()
+    stages = local_folder(stages or workdir / "stages")
+    if config.criterion:
+        return train_evaluator(Workspace(config, workdir, stages))
     if config.init:
         check_model(config.init)
-    devices.prepare()
-    run = Run(config, workdir, local_folder(stages or workdir / "stages"))
+    run = Run(config, workdir, stages)
     run.announce()
     if config.model.family == "sfst" and len(run.directions) > 1:
         raise UserError("A transducer writes one style. Train one for each direction.")
@@ -88,13 +91,6 @@ def _with_fallback(run: Run, model: Model, results: dict[str, Any]) -> Model:
 
 
 def _publish(run: Run, model: Model, results: dict[str, Any]) -> None:
-    """`results.json` goes first and comes back last, so it never describes another model."""
-    workdir, test = run.workdir, run.main.corpus.test
-    outputs = test_outputs(run, model, run.main)
-    for name in ("results.json", "report.html"):
-        (workdir / name).unlink(missing_ok=True)
-    model.save(workdir / "model")
-    write_json(workdir / "config.json", run.config.to_dict())
-    write_json(workdir / "test.json", {"outputs": outputs, **vars(test), **run.main.scoring})
-    write_text(workdir / "report.html", run_report(results, test, outputs, run.main.tokenize))
-    write_json(workdir / "results.json", results)
+    test, outputs = run.main.corpus.test, test_outputs(run, model, run.main)
+    report = run_report(results, test, outputs, run.main.tokenize)
+    run.publish(model.save, {"outputs": outputs, **vars(test), **run.main.scoring}, report, results)

@@ -1,0 +1,83 @@
+"""Texts, or pairs of texts, that have been given a score: what a learned metric is trained on."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from stylejax.data.corpus import Pairs, hold_out, sample_indices
+from stylejax.data.lines import read_aligned
+from stylejax.data.sides import splits_in_folder, style_files
+from stylejax.data.tables import is_table, read_table
+from stylejax.errors import UserError
+
+# The files or columns that hold what each criterion judges.
+CRITERIA = {"meaning": ("a", "b"), "grammar": ("text",), "style": ("text",)}
+_SCORE = "score"
+
+
+@dataclass(frozen=True)
+class Ratings:
+    texts: list[tuple[str, ...]]
+    scores: list[float]
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def sample(self, size: int, seed: int) -> "Ratings":
+        """With a size of 0, all."""
+        kept = sample_indices(len(self), size or len(self), seed)
+        return Ratings([self.texts[i] for i in kept], [self.scores[i] for i in kept])
+
+
+def load_ratings(
+    criterion: str,
+    train: str,
+    dev: str = "",
+    test: str = "",
+    seed: int = 0,
+    encoding: str = "utf-8",
+) -> list[Ratings]:
+    """Train, dev and test. Those that are not given are held out, by their first text."""
+    names = (*CRITERIA[criterion], _SCORE)
+    own_train, own_dev, own_test = splits_in_folder(Path(train).expanduser())
+    given = [
+        _read(Path(path).expanduser(), names, encoding) if path else None
+        for path in (dev or own_dev, test or own_test)
+    ]
+    rest, held_out = hold_out(_read(own_train, names, encoding), given, seed)
+    return [_ratings(each) for each in (rest, *held_out)]
+
+
+def _ratings(columns: Pairs) -> Ratings:
+    *others, scores = columns.references
+    return Ratings(list(zip(columns.sources, *others, strict=True)), list(map(float, scores)))
+
+
+def _read(path: Path, names: Sequence[str], encoding: str) -> Pairs:
+    """The first column stands as the sources, and the others as references."""
+    if is_table(path):
+        table = read_table(path, names, encoding)
+        rows = table.data_rows()
+        columns = [table.cells(table.column_named(name), rows) for name in names]
+    else:
+        files = style_files(path)
+        if missing := [name for name in names if name not in files]:
+            raise UserError(
+                f"There is no {path}.{missing[0]}. Give a prefix of the files "
+                f"{', '.join(f'.{name}' for name in names)}, or a table with those columns."
+            )
+        columns = read_aligned([files[name] for name in names], encoding)
+    if not columns[-1]:
+        raise UserError(f"{path} has no examples. Add a line for each.")
+    for number, score in enumerate(columns[-1], 1):
+        if not _is_number(score):
+            raise UserError(f"Score {number} of {path} is {score!r}. Write a number, such as 3.5.")
+    return Pairs(columns[0], columns[1:])
+
+
+def _is_number(text: str) -> bool:
+    try:
+        return math.isfinite(float(text))
+    except ValueError:
+        return False
