@@ -95,6 +95,7 @@ def _training() -> dict[str, Any]:
         "steps": 20_000,  # at most
         "epochs": 0,  # at most; 0 for no limit
         "batch_tokens": 4096,  # of each side, padding included
+        "accumulate": 1,  # a batch goes through in so many parts, to save memory
         "shapes": 4,  # padded lengths at most, each of which is compiled
         "optimizer": "adam",  # or muon
         "learning_rate": 1e-3,

@@ -1,9 +1,10 @@
 """Arguments that several commands take."""
 
 import argparse
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
+import stylejax
 from stylejax.data.lines import iter_chunks
 from stylejax.errors import UserError
 from stylejax.rewriting.engine import SearchOptions
@@ -38,6 +39,7 @@ def add_input_and_search(parser: argparse.ArgumentParser) -> None:
     add("--beam", type=int, help="beam size; 1 is greedy (default: the model's, usually 5)")
     add("--temperature", type=float, default=0.0, help="above 0, sample instead of searching")
     add("--seed", type=int, default=0, help="for sampling")
+    add_hosts(parser)
     add("--precision", default="auto", choices=("auto", "float32", "bfloat16"), help="of products")
 
 
@@ -50,5 +52,27 @@ def search_options(args: argparse.Namespace) -> dict[str, Any]:
     return options
 
 
-def input_chunks(args: argparse.Namespace) -> Iterator[list[str]]:
-    return iter_chunks(None if args.file == "-" else args.file, args.encoding, _LINES_AT_ONCE)
+def print_rewritten(args: argparse.Namespace, rewrite: Callable[[list[str]], list[str]]) -> None:
+    """Streams the input through `rewrite`. One host reads and prints, and all share the work."""
+    from stylejax.runtime.hosts import is_leader, on_leader, shared_out
+
+    chunks = iter_chunks(None if args.file == "-" else args.file, args.encoding, _LINES_AT_ONCE)
+    while lines := on_leader(lambda: next(chunks, None)):
+        outputs = shared_out(rewrite, lines)
+        if is_leader():
+            print("\n".join(outputs), flush=True)
+
+
+def add_hosts(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("on several hosts").add_argument
+    add("--coordinator", metavar="HOST:PORT", help="where host 0 listens")
+    add("--hosts", type=int, metavar="N", help="how many there are")
+    add("--host", type=int, metavar="I", help="which this one is, from 0")
+
+
+def join_hosts(args: argparse.Namespace) -> None:
+    given: list[Any] = [getattr(args, name, None) for name in ("coordinator", "hosts", "host")]
+    if None not in given:
+        stylejax.join_hosts(*given)
+    elif given != [None] * 3:
+        raise UserError("Give all of --coordinator, --hosts and --host, or none.")

@@ -3,7 +3,7 @@
 import argparse
 
 import stylejax
-from stylejax.cli.options import add_input_and_search, input_chunks, search_options
+from stylejax.cli.options import add_input_and_search, print_rewritten, search_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,5 +18,4 @@ def run(args: argparse.Namespace) -> None:
     options = search_options(args)
     forward = stylejax.load(args.forward, prefix=args.forward_prefix, precision=args.precision)
     backward = stylejax.load(args.backward, prefix=args.backward_prefix, precision=args.precision)
-    for lines in input_chunks(args):
-        print("\n".join(stylejax.roundtrip(forward, backward, lines, **options)), flush=True)
+    print_rewritten(args, lambda lines: stylejax.roundtrip(forward, backward, lines, **options))

@@ -3,16 +3,20 @@
 import argparse
 
 import stylejax
-from stylejax.cli.options import add_config, parse_overrides
+from stylejax.cli.options import add_config, add_hosts, parse_overrides
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_config(parser)
+    add_hosts(parser)
     parser.add_argument("--workdir", default="runs/default", metavar="DIR", help="(%(default)s)")
 
 
 def run(args: argparse.Namespace) -> None:
     from stylejax.pipeline.summary import summary
+    from stylejax.runtime.hosts import is_leader
 
     config = stylejax.load_config(args.config, parse_overrides(args.overrides))
-    print(summary(stylejax.train(config, args.workdir), args.workdir))
+    results = stylejax.train(config, args.workdir)
+    if is_leader():
+        print(summary(results, args.workdir))

@@ -36,7 +36,7 @@ class Batches:
     """`batches[step]` for any step. An epoch shows each pair of each corpus once.
 
     List a corpus several times to give it more weight. The last batch of a bucket is filled up
-    with rows of padding, and row counts are multiples of `devices`.
+    with rows of padding.
     """
 
     def __init__(
@@ -45,13 +45,12 @@ class Batches:
         tokens: int,
         seed: int,
         buckets: Sequence[int],
-        devices: int = 1,
     ) -> None:
         self._corpora, self._seed = corpora, seed
         self._firsts = np.cumsum([0, *map(len, corpora)])
         bucket_of = np.searchsorted(buckets, pair_lengths(corpora))
         self._members = [np.flatnonzero(bucket_of == number) for number in range(len(buckets))]
-        self._shapes = [(devices * -(-tokens // (n * devices)), n) for n in buckets]
+        self._shapes = [(-(-tokens // n), n) for n in buckets]
         self._slots = [
             (bucket, first)
             for bucket, (rows, _) in enumerate(self._shapes)

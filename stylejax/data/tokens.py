@@ -1,9 +1,10 @@
 """Tokenised sentence pairs as flat arrays, mapped from disk."""
 
+from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from pathlib import Path
+from tempfile import TemporaryFile
 from typing import NamedTuple
 
 import numpy as np
@@ -43,24 +44,19 @@ class TokenPairs:
     lengths: Int[np.ndarray, "pair side"]
 
     @classmethod
-    def write(
-        cls, folder: Path, examples: Iterable[Example], vocabulary: Vocabulary
-    ) -> "TokenPairs":
-        folder.mkdir(parents=True, exist_ok=True)
-        with (folder / "tokens").open("wb") as tokens, (folder / "lengths").open("wb") as lengths:
+    def write(cls, examples: Iterable[Example], vocabulary: Vocabulary) -> "TokenPairs":
+        """The file is on this host's own disk and has no name, so it goes when the pairs do."""
+        lengths = array("i")
+        with TemporaryFile() as file:
             for chunk in chunked(examples, 10_000):
                 encoded = list(chain.from_iterable(zip(*encode(chunk, vocabulary), strict=True)))
-                tokens.write(np.fromiter(chain.from_iterable(encoded), "<i4").tobytes())
-                lengths.write(np.fromiter(map(len, encoded), "<i4").tobytes())
-        return cls.open(folder)
-
-    @classmethod
-    def open(cls, folder: Path) -> "TokenPairs":
-        lengths = np.fromfile(folder / "lengths", "<i4")
+                file.write(array("i", chain.from_iterable(encoded)))
+                lengths.extend(map(len, encoded))
+            file.write(array("i", [PAD]))  # an empty file cannot be mapped
+            file.flush()
+            tokens = np.memmap(file, np.intc, "r")
         starts = np.cumsum(lengths, dtype=np.int64) - lengths
-        # An empty file cannot be mapped.
-        tokens = np.memmap(folder / "tokens", "<i4", "r") if len(lengths) else lengths
-        return cls(tokens, starts.reshape(-1, 2), lengths.reshape(-1, 2))
+        return cls(tokens, starts.reshape(-1, 2), np.array(lengths, np.intc).reshape(-1, 2))
 
     def __len__(self) -> int:
         return len(self.lengths)

@@ -64,7 +64,8 @@ def read_model(
         if name in tensors:
             tensors.setdefault("shared.weight", tensors[name])
     tensors["final_logits_bias"] = tensors.get("final_logits_bias", np.zeros((1, len(order))))[0]
-    tied = np.array_equal(*(tensors.get(n, tensors.get("shared.weight")) for n in _BY_TOKEN[:2]))
+    head = tensors.get("lm_head.weight")
+    tied = head is None or np.array_equal(head, tensors["shared.weight"])
     describe = _t5 if "t5" in config["model_type"] else _bart
     try:
         start = order.tolist().index(config["decoder_start_token_id"])

@@ -16,7 +16,7 @@ from jax.typing import DTypeLike
 from jaxtyping import Bool, Float, Int
 
 from stylejax.models.layers import Dense, Dropout
-from stylejax.models.products import product
+from stylejax.models.products import attention_dtype, product
 
 MASKED = -1e9  # finite, so that a row of nothing but padding still has a softmax
 ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
@@ -85,11 +85,12 @@ class Attention(nn.Module):
         context: KeyValues,
         bias: Float[Array, "#batch #head #query key"],
     ) -> Float[Array, "batch query width"]:
+        dtype = attention_dtype(self.dtype)
         scale = 1.0 if self.design.bare else context.keys.shape[-1] ** -0.5
         queries = self._by_head(self.query(x) * scale)
-        scores = product("bhqd,bhkd->bhqk", queries, context.keys, self.dtype)
+        scores = product("bhqd,bhkd->bhqk", queries, context.keys, dtype)
         weights = self.drop(jax.nn.softmax(scores + bias))
-        mixed = product("bhqk,bhkd->bhqd", weights, context.values, self.dtype)
+        mixed = product("bhqk,bhkd->bhqd", weights, context.values, dtype)
         return self.output(mixed.swapaxes(1, 2).reshape(*x.shape[:2], -1))
 
     def _by_head(self, x: Float[Array, "batch n width"]) -> Float[Array, "batch head n depth"]:

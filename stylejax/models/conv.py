@@ -11,7 +11,7 @@ from jaxtyping import Bool, Float, Int
 from stylejax.models.attention import mask_bias
 from stylejax.models.cursor import CopyFeatures, copy_prior
 from stylejax.models.interface import Seq2Seq, follow
-from stylejax.models.layers import FAN_IN_INIT, Dense, Dropout, layer_norm
+from stylejax.models.layers import FAN_IN_INIT, Dense, Dropout, layer_norm, whole
 from stylejax.models.products import product
 
 KERNEL = 3
@@ -63,7 +63,7 @@ class Convolutional(Seq2Seq):
     ) -> Float[Array, "batch source width"]:
         x = self.source_entry(x, jnp.arange(x.shape[1]))
         for convolve in self.encoder:
-            x += nn.glu(convolve(windows(self.drop(x) * mask[..., None], left=KERNEL // 2)))
+            x += nn.glu(convolve(whole(windows(self.drop(x) * mask[..., None], KERNEL // 2))))
         return self.encoder_norm(x)
 
     def decode(
@@ -75,7 +75,7 @@ class Convolutional(Seq2Seq):
     ) -> Float[Array, "batch target width"]:
         x = self.target_entry(x, jnp.arange(x.shape[1]))
         for convolve in self.decoder:
-            gated = nn.glu(convolve(windows(self.drop(x), left=KERNEL - 1)))
+            gated = nn.glu(convolve(whole(windows(self.drop(x), KERNEL - 1))))
             x += gated + self._attend(gated, memory, mask, features)
         return self.decoder_norm(x)
 

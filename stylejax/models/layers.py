@@ -9,6 +9,7 @@ import flax.linen as nn
 import jax
 import jax.numpy as jnp
 from jax import Array
+from jax.sharding import PartitionSpec
 from jaxtyping import Float, Int
 
 from stylejax.models.products import product
@@ -73,6 +74,15 @@ class Dropout(nn.Module):
         for shift, multiplier in ((16, 0x85EBCA6B), (13, 0xC2B2AE35)):  # MurmurHash3's mixer
             bits = (bits ^ (bits >> shift)) * jnp.uint32(multiplier)
         return jnp.where(bits >= jnp.uint32(self.rate * 2**32), x / (1 - self.rate), 0)
+
+
+def whole(x: Float[Array, "*lead width"]) -> Float[Array, "*lead width"]:
+    """Under tensor parallelism, keeps the last axis in one piece. To cut or join an axis that is
+    spread over devices, they would have to trade parts of it."""
+    if jax.sharding.get_abstract_mesh().shape.get("tensor", 1) == 1:
+        return x
+    lead = [PartitionSpec.UNCONSTRAINED] * (x.ndim - 1)
+    return jax.lax.with_sharding_constraint(x, PartitionSpec(*lead, None))
 
 
 def sinusoids(positions: Int[Array, "*lead"], width: int) -> Float[Array, "*lead width"]:

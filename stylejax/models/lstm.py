@@ -14,7 +14,7 @@ from jaxtyping import Bool, Float, Int
 from stylejax.models.attention import mask_bias
 from stylejax.models.cursor import CopyFeatures, copy_prior
 from stylejax.models.interface import Seq2Seq, follow
-from stylejax.models.layers import FAN_IN_INIT, Dense, Dropout, layer_norm
+from stylejax.models.layers import FAN_IN_INIT, Dense, Dropout, layer_norm, whole
 from stylejax.models.products import product
 
 Cell = tuple[Float[Array, "*lead state"], Float[Array, "*lead state"]]  # memory c and output h
@@ -62,10 +62,14 @@ class Layer(nn.Module):
 
 def _updated(cell: Cell, projected: Array, kernel: Array, dtype: str) -> Cell:
     gates = projected + product("...i,io->...o", cell[1], kernel, dtype)
-    enter, forget, candidate, emit = jnp.split(gates, 4, axis=-1)
+    enter, forget, candidate, emit = map(whole, jnp.split(whole(gates), 4, axis=-1))
     # The 1 makes a new model remember.
     memory = nn.sigmoid(forget + 1) * cell[0] + nn.sigmoid(enter) * jnp.tanh(candidate)
     return memory, nn.sigmoid(emit) * jnp.tanh(memory)
+
+
+def _joined(left: Array, right: Array) -> Array:
+    return whole(jnp.concatenate([whole(left), whole(right)], axis=-1))
 
 
 class Squash(nn.Module):
@@ -98,7 +102,7 @@ class LSTM(Seq2Seq):
         self, x: Float[Array, "batch source width"], mask: Bool[Array, "batch source"]
     ) -> Float[Array, "batch source state"]:
         x = self.drop(x)
-        x = jnp.concatenate([self.forward(x, mask, False), self.backward(x, mask, True)], axis=-1)
+        x = _joined(self.forward(x, mask, False), self.backward(x, mask, True))
         for layer in self.encoder:
             x = layer(x, mask, reverse=False)
         return x
@@ -128,7 +132,7 @@ class LSTM(Seq2Seq):
         beam: int,
         steps: int,
     ) -> tuple[Source, Carry]:
-        last = memory[jnp.arange(len(memory)), mask.sum(axis=1) - 1][:, None].repeat(beam, axis=1)
+        last = follow(memory, mask.sum(axis=1, keepdims=True) - 1).repeat(beam, axis=1)
         cells = [(to_memory(last), to_output(last)) for to_memory, to_output in self.bridges]
         return Source(self.key(memory), memory, mask), Carry(cells, jnp.zeros_like(last))
 
@@ -152,7 +156,7 @@ class LSTM(Seq2Seq):
         x: Float[Array, "batch beam width"],
         prior: Float[Array, "batch beam source"] | None,
     ) -> Carry:
-        x, cells = jnp.concatenate([x, carry.fed], axis=-1), []
+        x, cells = _joined(x, carry.fed), []
         for layer, cell in zip(self.decoder, carry.cells, strict=True):
             cells.append(layer.step(cell, x))
             x = cells[-1][1]
@@ -160,4 +164,4 @@ class LSTM(Seq2Seq):
         scores = jnp.sum(hidden * self.energy, axis=-1) + mask_bias(source.mask)[:, None]
         weights = jax.nn.softmax(scores if prior is None else scores + prior)
         context = product("bqs,bsd->bqd", weights, source.values, self.dtype)
-        return Carry(cells, self.combine(self.inner_drop(jnp.concatenate([x, context], axis=-1))))
+        return Carry(cells, self.combine(self.inner_drop(_joined(x, context))))

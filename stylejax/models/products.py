@@ -13,6 +13,12 @@ from jaxtyping import Float
 _NARROW = 768  # from here on, turning the result round costs more than it saves
 
 
+def attention_dtype(dtype: str) -> str:
+    """A CPU gains nothing from rounding such small matrices, and would convert a whole cache of
+    them to write one step."""
+    return "float32" if jax.default_backend() == "cpu" else dtype
+
+
 def _einsum(formula: str, left: Array, right: Array, dtype: str) -> Array:
     operands = left.astype(dtype), right.astype(dtype)
     return jnp.einsum(formula, *operands, preferred_element_type=jnp.float32)

@@ -11,6 +11,7 @@ from stylejax.models.attention import Block, BlockDesign, KeyValues, mask_bias
 from stylejax.models.cursor import CopyFeatures, Cursor, copy_prior, matches
 from stylejax.models.interface import SearchState, Seq2Seq, follow
 from stylejax.models.layers import Dropout, sinusoids
+from stylejax.models.products import attention_dtype
 
 Side = Literal["encoder", "decoder"]
 
@@ -97,11 +98,10 @@ class Transformer(Seq2Seq):
         beam: int,
         steps: int,
     ) -> DecoderState:
-        sources = [
-            block.cross_attention.key_values(memory).astype(self.dtype) for block in self.decoder
-        ]
+        dtype = attention_dtype(self.dtype)
+        sources = [block.cross_attention.key_values(memory).astype(dtype) for block in self.decoder]
         batch, heads, _, depth = sources[0].keys.shape
-        empty = jnp.zeros((batch, heads, steps * beam, depth), self.dtype)
+        empty = jnp.zeros((batch, heads, steps * beam, depth), dtype)
         ancestors = jnp.zeros((batch, beam, steps * beam), bool)
         return DecoderState([KeyValues(empty, empty) for _ in sources], ancestors, sources, mask)
 

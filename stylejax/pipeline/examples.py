@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 from stylejax.data.controls import length_and_change, tags
 from stylejax.data.tokens import Example, TokenPairs
@@ -39,10 +38,8 @@ def _tagged(source: str, target: str, style: int, control: bool) -> Example:
     return Example(source, target, tags(style, *measures))
 
 
-def tokenized(
-    folder: Path, examples: Iterable[Example], vocabulary: Vocabulary, limit: int
-) -> TokenPairs:
-    tokens = TokenPairs.write(folder, examples, vocabulary)
+def tokenized(examples: Iterable[Example], vocabulary: Vocabulary, limit: int) -> TokenPairs:
+    tokens = TokenPairs.write(examples, vocabulary)
     kept = tokens.no_longer_than(limit)
     if not len(kept):
         raise UserError(

@@ -1,7 +1,6 @@
 """One stage of neural training: turns a section of the config into a call of the loop."""
 
 import logging
-import shutil
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -22,7 +21,9 @@ from stylejax.pipeline.stages import Stage
 from stylejax.rewriting.neural import NeuralEngine
 from stylejax.runtime.arrays import load_arrays, save_arrays
 from stylejax.runtime.devices import training_dtype
-from stylejax.runtime.mesh import batch_devices, batch_sharding
+from stylejax.runtime.files import remove
+from stylejax.runtime.hosts import on_leader
+from stylejax.runtime.mesh import in_use, placed_batch
 from stylejax.training.loop import DevScore, fit
 from stylejax.training.loss import Totals, cross_entropy
 from stylejax.training.optimizer import make_optimizer
@@ -30,8 +31,8 @@ from stylejax.training.schedule import Schedule
 from stylejax.training.step import Loss
 
 logger = logging.getLogger(__name__)
-_NOT_KEYED = ("forward", "backward", "test_beam")
-Corpora = Callable[[Path], tuple[list[TokenPairs], DevScore]]  # given a scratch folder
+_NOT_KEYED = ("forward", "backward", "test_beam", "accumulate")
+Corpora = Callable[[], tuple[list[TokenPairs], DevScore]]
 
 
 class Task(NamedTuple):
@@ -52,8 +53,8 @@ def train_stage(
     dropout = {"dropout": settings.dropout, "inner_dropout": settings.inner_dropout}
     model = model.clone(dtype=training_dtype(config.precision), **dropout)
 
-    def task(scratch: Path) -> Task:
-        tokens, dev_score = corpora(scratch)
+    def task() -> Task:
+        tokens, dev_score = corpora()
         batches = _batches(run, tokens, settings.batch_tokens, settings.shapes)
 
         def batch_at(step: int) -> Batch:
@@ -72,15 +73,15 @@ def fit_stage(
     settings: ConfigDict,
     params: Params,
     inputs: list,
-    task: Callable[[Path], Task],
+    task: Callable[[], Task],
 ) -> tuple[Stage, Params]:
-    """Trains any parameters. `task` is given a scratch folder, unless the stage is cached."""
+    """Trains any parameters. `task` is not called if the stage is cached."""
     config = run.config
     names = ("adam_b2", "weight_decay", "clip_norm", "clip_value", "frozen")
     tuning = {key: settings[key] for key in names}
 
     def build(folder: Path) -> list[dict[str, float]]:
-        loss, batch_at, epoch, dev_score = task(folder / "scratch")
+        loss, batch_at, epoch, dev_score = task()
         steps = min(settings.steps, settings.epochs * epoch or settings.steps)
         interval = min(int(settings.evaluate_epochs * epoch), steps // 8)
         interval = max(interval, settings.evaluate_every)
@@ -106,8 +107,8 @@ def fit_stage(
     # The translators count by what they made, not by where they lie.
     keyed = {key: value for key, value in settings.items() if not key.startswith(_NOT_KEYED)}
     inputs = [*inputs, keyed, config.seed, config.precision, config.data.max_length]
-    stage = run.stage(name, inputs, build)
-    shutil.rmtree(stage.folder / "scratch", ignore_errors=True)
+    stage = run.stage(name, inputs, build, together=True)
+    on_leader(lambda: remove(stage.folder / "scratch"))
     return stage, load_arrays(stage.folder / "weights", params)
 
 
@@ -116,11 +117,12 @@ def dev_likelihood(
 ) -> DevScore:
     """The mean log-probability of a token: minus the logarithm of perplexity."""
     batches = _batches(run, [dev.no_longer_than(MAX_LENGTH)], settings.batch_tokens, shapes=1)
-    shardings = (None, batch_sharding(run.mesh))
-    loss = jax.jit(partial(_loss, engine.models[0], ()), in_shardings=shardings)
+    (model,), mesh = engine.models, run.mesh
+    loss = jax.jit(lambda params, batch: _loss(model, (), in_use(params, mesh), batch))
 
     def score(params: Params) -> float:
-        sums = jax.device_get([loss(params, batches[step]) for step in range(len(batches))])
+        each_batch = (placed_batch(batches[step], mesh) for step in range(len(batches)))
+        sums = jax.device_get([loss(params, batch) for batch in each_batch])
         return -float(sum(each.loss for each in sums) / sum(each.tokens for each in sums))
 
     return score
@@ -135,4 +137,4 @@ def _loss(
 
 def _batches(run: Run, corpora: Sequence[TokenPairs], tokens: int, shapes: int) -> Batches:
     buckets = bucket_lengths(pair_lengths(corpora), shapes)
-    return Batches(corpora, tokens, run.config.seed, buckets, batch_devices(run.mesh))
+    return Batches(corpora, tokens, run.config.seed, buckets)

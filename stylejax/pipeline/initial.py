@@ -69,7 +69,7 @@ def _inherited(run: Run, init: Model) -> Start:
     assert init.network
     (model,), (params,) = init.network.models, init.network.params
     key, vocabulary = init.identity, init.network.vocabulary
-    asked = {name: True for name in ("copy_head", "copy_prior") if run.config.model[name]}
+    asked = {name: on for name in ("copy_head", "copy_prior") if (on := run.config.model[name])}
     if asked and isinstance(vocabulary, HubVocabulary):
         model = make_model(replace(model.architecture, **asked))
         params = {"params": _random_params(run, model)["params"] | params["params"]}

@@ -58,10 +58,10 @@ class Network:
                 if (zlib.crc32(example.target.encode()) / 2**32 > 1 - dev_share) == is_dev:
                     yield example
 
-        def corpora(folder: Path) -> tuple[list[TokenPairs], DevScore]:
-            made = self._tokenized(folder / "made", part(is_dev=False))
-            dev = TokenPairs.write(folder / "dev", part(is_dev=True), self.engine.vocabulary)
-            real = [self._tokenized(folder / "real", real_examples(run))] if repeats else []
+        def corpora() -> tuple[list[TokenPairs], DevScore]:
+            made = self._tokenized(part(is_dev=False))
+            dev = TokenPairs.write(part(is_dev=True), self.engine.vocabulary)
+            real = [self._tokenized(real_examples(run))] if repeats else []
             score = dev_likelihood(run, self.engine, dev if len(dev) else made, settings)
             return [made, *real * repeats], score
 
@@ -74,11 +74,11 @@ class Network:
         if not self.histories and not run.config.init:
             settings.learning_rate *= settings.scratch_factor
 
-        def corpora(folder: Path) -> tuple[list[TokenPairs], DevScore]:
-            tokens = [self._tokenized(folder / "real", real_examples(run))]
+        def corpora() -> tuple[list[TokenPairs], DevScore]:
+            tokens = [self._tokenized(real_examples(run))]
             if run.config.metric != "perplexity":
                 return tokens, lambda params: self.score_on_dev(beam=1, params=(params,))
-            dev = TokenPairs.write(folder / "dev", real_examples(run, True), self.engine.vocabulary)
+            dev = TokenPairs.write(real_examples(run, True), self.engine.vocabulary)
             return tokens, dev_likelihood(run, self.engine, dev, settings)
 
         inputs = [run.pairs_key, run.dev_key, replace(self.engine.settings, beam=1)]
@@ -104,7 +104,8 @@ class Network:
                     best, best_score = trials[np.argmax(scores)], max(scores)
             return vars(best.settings)
 
-        stage = self.run.stage("tune", [self.key, self.engine.settings, self.run.dev_key], build)
+        inputs = [self.key, self.engine.settings, self.run.dev_key]
+        stage = self.run.stage("tune", inputs, build, together=True)
         return replace(self, engine=self.engine.with_settings(**stage.result))
 
     def _trained(
@@ -116,5 +117,5 @@ class Network:
         engine = replace(self.engine, params=(params,))
         return Network(self.run, engine, digest(stage), self.histories | {name: stage.result})
 
-    def _tokenized(self, folder: Path, examples: Iterable[Example]) -> TokenPairs:
-        return tokenized(folder, examples, self.engine.vocabulary, self.run.config.data.max_length)
+    def _tokenized(self, examples: Iterable[Example]) -> TokenPairs:
+        return tokenized(examples, self.engine.vocabulary, self.run.config.data.max_length)

@@ -10,19 +10,19 @@ from ml_collections import ConfigDict
 
 from stylejax.data.corpus import read_pairs
 from stylejax.data.filters import Pair, held_out_test, similar_pairs, source_style_test
-from stylejax.data.lines import iter_lines
 from stylejax.data.noise import damaged
 from stylejax.data.streams import chunked
 from stylejax.errors import UserError
 from stylejax.pipeline.config import check_choice
-from stylejax.pipeline.raw import raw_stage
+from stylejax.pipeline.raw import raw_stage, read_raw
 from stylejax.pipeline.run import Run
 from stylejax.pipeline.stages import Stage
 from stylejax.pipeline.transducer import backward_transducer, can_align
 from stylejax.rewriting.model import Model, check_model
 from stylejax.rewriting.roundtrip import roundtrip
 from stylejax.rewriting.splitting import split_sentences
-from stylejax.runtime.files import read_json, write_json
+from stylejax.runtime.files import listing, read_json, write_json
+from stylejax.runtime.hosts import on_leader, shared_out
 from stylejax.runtime.progress import progress_bar
 from stylejax.runtime.saved import saved_folder
 
@@ -210,8 +210,7 @@ def _other_pairs(run: Run, path: str, noisy: str | None, clean: str | None) -> l
 
 def _from_raw(run: Run, name: str, inputs: list, make: Callable[[list], Iterable[Pair]]) -> Stage:
     raw = raw_stage(run)
-    lines = iter_lines(raw.folder / "raw.txt")
-    return _generate(run, name, [raw.result, *inputs], lines, raw.result["lines"], make)
+    return _generate(run, name, [raw.result, *inputs], read_raw(raw), raw.result["lines"], make)
 
 
 def _generate(
@@ -222,22 +221,26 @@ def _generate(
     total: int,
     make: Callable[[list], Iterable[Pair]],
 ) -> Stage:
-    """Streams `items` through `make`, a file for each chunk. It resumes after the last file."""
+    """Streams `items` through `make`, a file for each chunk. It resumes after the last file.
+
+    Hosts share a chunk, except for denoising, in which a line's noise comes from the others.
+    """
 
     def build(folder: Path) -> dict[str, int]:
         done = chunks = kept = 0
-        first = min(total, CHUNK * len(list(folder.glob("*.json"))))
-        with progress_bar(name, total, first, "sentences") as report:
+        made = on_leader(lambda: sum(path.suffix == ".json" for path in listing(folder)))
+        with progress_bar(name, total, min(total, CHUNK * made), "sentences") as report:
             for chunks, chunk in enumerate(chunked(items, CHUNK), 1):
                 done += len(chunk)
-                if (path := folder / f"{chunks - 1}.json").exists():
+                path = folder / f"{chunks - 1}.json"
+                if chunks <= made:
                     pairs = read_json(path)
                 else:
-                    pairs = list(make(chunk))
-                    write_json(path, pairs)
+                    pairs = shared_out(make, chunk)
+                    on_leader(partial(write_json, path, pairs))
                     report(done, len(chunk))
                 kept += len(pairs)
         logger.info("Made %d %s pairs; %d more were filtered out.", kept, name, total - kept)
         return {"chunks": chunks, "pairs": kept}
 
-    return run.stage(name, inputs, build)
+    return run.stage(name, inputs, build, together=name != "denoise")

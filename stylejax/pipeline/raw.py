@@ -26,14 +26,19 @@ def raw_stage(run: Run) -> Stage:
         lines = _pieces(run.raw_lines(), run.held_out, longest)
         lines = filter(suits_the_paper, lines) if data.raw_filter else lines
         count = 0
-        with (folder / "raw.txt").open("w", encoding="utf-8", newline="\n") as file:
+        with (folder / "raw.txt").open("wb") as file:
             for line in sample(lines, data.max_raw, data.seed) if data.max_raw else lines:
-                file.write(line + "\n")
+                file.write(f"{line}\n".encode())
                 count += 1
         return {"lines": count, "checksum": checksum(folder / "raw.txt")}
 
     inputs = [run.raw_key(), run.held_out, longest, data.raw_filter, data.max_raw, data.seed]
     return run.stage("raw", inputs, build)
+
+
+def read_raw(stage: Stage) -> Iterator[str]:
+    with (stage.folder / "raw.txt").open("rb") as file:
+        yield from (line[:-1].decode() for line in file)
 
 
 def _pieces(lines: Iterable[str], held_out: list[str], longest: int) -> Iterator[str]:

@@ -16,10 +16,12 @@ from stylejax.data.words import detect_tokenize
 from stylejax.errors import UserError
 from stylejax.evaluation.metrics import scorer
 from stylejax.pipeline.corpora import held_out_sentences, read_corpora
+from stylejax.pipeline.judges import config_judges
 from stylejax.pipeline.stages import Stage, digest
 from stylejax.rewriting.model import Model
 from stylejax.rewriting.profile import TextProfile
 from stylejax.runtime.files import checksum, write_json, write_text
+from stylejax.runtime.hosts import on_leader
 from stylejax.runtime.mesh import make_mesh
 
 logger = logging.getLogger(__name__)
@@ -58,23 +60,30 @@ class Workspace:
         self.config, self.workdir, self._stages = config, workdir, stages
         self.mesh = make_mesh(**config.mesh)
 
-    def stage(self, name: str, inputs: Any, build: Callable[[Path], Any]) -> Stage:
-        return Stage(self._stages, name, inputs, build)
+    def stage(
+        self, name: str, inputs: Any, build: Callable[[Path], Any], together: bool = False
+    ) -> Stage:
+        return Stage(self._stages, name, inputs, build, together)
 
     def publish(self, save: Callable[[Path], None], test: Any, report: str, results: Any) -> None:
         """`results.json` goes first and comes back last, so it never describes another model."""
-        for name in ("results.json", "report.html"):
-            (self.workdir / name).unlink(missing_ok=True)
-        save(self.workdir / "model")
-        write_json(self.workdir / "config.json", self.config.to_dict())
-        write_json(self.workdir / "test.json", test)
-        write_text(self.workdir / "report.html", report)
-        write_json(self.workdir / "results.json", results)
+
+        def write() -> None:
+            for name in ("results.json", "report.html"):
+                (self.workdir / name).unlink(missing_ok=True)
+            save(self.workdir / "model")
+            write_json(self.workdir / "config.json", self.config.to_dict())
+            write_json(self.workdir / "test.json", test)
+            write_text(self.workdir / "report.html", report)
+            write_json(self.workdir / "results.json", results)
+
+        on_leader(write)
 
 
 class Run(Workspace):
     def __init__(self, config: ConfigDict, workdir: Path, stages: Path) -> None:
         super().__init__(config, workdir, stages)
+        self.judges = config_judges(config, stages)
         if config.data.raw and not Path(config.data.raw).expanduser().is_file():
             raise UserError(f"data.raw is {config.data.raw}, which is not a file. Check the path.")
         corpora, self._builtin_raw = read_corpora(config)

@@ -5,14 +5,15 @@ import json
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import filelock
+from etils.epath import Path
 
 from stylejax import __version__
 from stylejax.errors import UserError
-from stylejax.runtime.files import read_json, write_json
+from stylejax.runtime.files import is_bucket, read_json, write_json
+from stylejax.runtime.hosts import on_leader
 
 logger = logging.getLogger(__name__)
 _LONG_STAGES = ("pretrain", "finetune", "sfst", "roundtrip", "backtranslate")
@@ -33,40 +34,51 @@ def digest(*inputs: Any) -> str:
 class Stage:
     """Runs `build(folder)` unless it has finished before, and keeps the JSON that it returns.
 
-    `build` may find what an interrupted call left in the folder, and go on from there.
+    `build` may find what an interrupted call left in the folder, and go on from there. One host
+    runs it, unless it is `together`: then all do, and it has to see to it that just one writes.
     """
 
-    def __init__(self, root: Path, name: str, inputs: Any, build: Callable[[Path], Any]) -> None:
+    def __init__(
+        self,
+        root: Path,
+        name: str,
+        inputs: Any,
+        build: Callable[[Path], Any],
+        together: bool = False,
+    ) -> None:
         self.name, self.folder = name, root / f"{name}-{digest(inputs)}"
         marker = self.folder / "done.json"
         with exclusive(self.folder, wait=True):
-            if not marker.exists():
-                write_json(marker, build(self.folder))
+            if not on_leader(marker.exists):
+                result = build(self.folder) if together else on_leader(lambda: build(self.folder))
+                on_leader(lambda: write_json(marker, result))
             elif name in _LONG_STAGES:
                 logger.info("Reusing %s.", self.folder.name)
-        self.result = read_json(marker)
-
-
-def local_folder(path: str | Path) -> Path:
-    if "://" in str(path):
-        raise UserError(f"{path} is a URL. Give a local or mounted folder.")
-    return Path(path).expanduser()
+        self.result = on_leader(lambda: read_json(marker))
 
 
 @contextmanager
 def exclusive(folder: Path, wait: bool = False) -> Iterator[None]:
-    """The operating system holds the lock, so it ends with the process however that ends."""
-    folder.mkdir(parents=True, exist_ok=True)
+    """The operating system holds the lock, so it ends with the process however that ends.
+
+    A bucket has no locks.
+    """
     lock = filelock.FileLock(folder / ".lock")
-    try:
-        lock.acquire(blocking=False)
-    except filelock.Timeout:
-        if not wait:
-            raise UserError(
-                f"Another run is using {folder}. Wait for it, or choose another --workdir."
-            ) from None
-        logger.info("Waiting for the run that is making %s.", folder.name)
-        lock.acquire()
+
+    def acquire() -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire(blocking=False)
+        except filelock.Timeout:
+            if not wait:
+                raise UserError(
+                    f"Another run is using {folder}. Wait for it, or choose another --workdir."
+                ) from None
+            logger.info("Waiting for the run that is making %s.", folder.name)
+            lock.acquire()
+
+    if not is_bucket(folder):
+        on_leader(acquire)
     try:
         yield
     except Exception as error:  # Orbax and TensorStore wrap a full disk in errors of their own

@@ -15,11 +15,13 @@ from stylejax.pipeline.objectives import chosen_objectives, synthetic_stages
 from stylejax.pipeline.report import run_report
 from stylejax.pipeline.results import assess, dev_score, test_outputs, test_scores
 from stylejax.pipeline.run import Run, Workspace
-from stylejax.pipeline.stages import digest, exclusive, local_folder
+from stylejax.pipeline.stages import digest, exclusive
 from stylejax.pipeline.transducer import can_align, corpus_table, transducer_model
 from stylejax.rewriting.model import Model, check_model
 from stylejax.runtime import devices
+from stylejax.runtime.files import work_path
 from stylejax.runtime.logs import show_logs
+from stylejax.runtime.mesh import fetched
 
 logger = logging.getLogger(__name__)
 
@@ -34,20 +36,20 @@ def train(
     Called again, it resumes. With other settings or data, it repeats the stages they affect.
     Runs that are given one `stages` folder share the stages that they have in common.
     """
-    config, workdir = checked(config), local_folder(workdir)
+    config, folder = checked(config), work_path(workdir)
     show_logs()
     devices.prepare()
-    stages = local_folder(stages or workdir / "stages")
+    cache = work_path(stages or folder / "stages")
     if config.criterion:
-        return train_evaluator(Workspace(config, workdir, stages))
+        return train_evaluator(Workspace(config, folder, cache))
     if config.init:
         check_model(config.init)
-    run = Run(config, workdir, stages)
+    run = Run(config, folder, cache)
     run.announce()
     if config.model.family == "sfst" and len(run.directions) > 1:
         raise UserError("A transducer writes one style. Train one for each direction.")
     objectives = [] if config.model.family == "sfst" else chosen_objectives(run)
-    with exclusive(workdir):
+    with exclusive(folder):
         results: dict[str, Any] = {}
         if config.model.family == "sfst":
             model = transducer_model(run)
@@ -68,7 +70,7 @@ def _neural_model(run: Run, objectives: list[str], results: dict[str, Any]) -> M
         network = network.pretrained(synthetic)
     if (synthetic or config.init) and run.has_pairs:
         outputs = test_outputs(run, network.model(), run.main, config.pretrain.test_beam)
-        results["pretrain"] = test_scores(run.main, outputs)
+        results["pretrain"] = test_scores(run, run.main, outputs)
     if config.stage != "pretrain":
         network = network.finetuned()
     if config.stage == "all" and config.search.tune:
@@ -93,4 +95,6 @@ def _with_fallback(run: Run, model: Model, results: dict[str, Any]) -> Model:
 def _publish(run: Run, model: Model, results: dict[str, Any]) -> None:
     test, outputs = run.main.corpus.test, test_outputs(run, model, run.main)
     report = run_report(results, test, outputs, run.main.tokenize)
+    if network := model.network:  # one host saves it
+        model = replace(model, network=replace(network, params=fetched(network.params)))
     run.publish(model.save, {"outputs": outputs, **vars(test), **run.main.scoring}, report, results)

@@ -30,7 +30,7 @@ _CLASSES = {
 _RULES = ("min_length", "no_repeat_ngram_size", "repetition_penalty", "early_stopping")
 _UNSUPPORTED = ("do_sample", "encoder_no_repeat_ngram_size", "diversity_penalty", "sequence_bias")
 _LONGEST_PIECE = 600  # characters
-_LENGTH_RATIO = 2.5  # English tokenizers spell other languages at length
+_LENGTH_RATIO = 2.0  # English tokenizers spell other languages at length
 
 
 def find_checkpoint(name: str | Path) -> Path:
@@ -38,7 +38,7 @@ def find_checkpoint(name: str | Path) -> Path:
 
 
 def checkpoint_engine(folder: Path, prefix: str, precision: str) -> NeuralEngine:
-    config, mesh = read_config(folder), make_mesh()
+    config, mesh = read_config(folder), make_mesh(local=True)
     generation = read_config(folder, "generation_config.json") or config
     generation = {key: value for key, value in generation.items() if value is not None}
     start = generation.get("decoder_start_token_id", config.get("decoder_start_token_id"))
@@ -51,7 +51,7 @@ def checkpoint_engine(folder: Path, prefix: str, precision: str) -> NeuralEngine
         length_penalty=generation.get("length_penalty", 1.0),
         length_ratio=_LENGTH_RATIO,
     )
-    models, rules = (make_model(architecture),), _rules(generation, vocabulary)
+    models, rules = (make_model(architecture),), _rules(generation, vocabulary, architecture.start)
     return NeuralEngine(
         models, (placed(params, mesh),), vocabulary, settings, rules, precision, mesh
     )
@@ -67,7 +67,7 @@ def checkpoint_profile(engine: NeuralEngine, prefix: str) -> TextProfile:
     return TextProfile("13a", longest, 1 if translates else longest, same_language=False)
 
 
-def _rules(generation: dict[str, Any], vocabulary: HubVocabulary) -> Rules:
+def _rules(generation: dict[str, Any], vocabulary: HubVocabulary, start: int) -> Rules:
     bad_words = generation.get("bad_words_ids", [])
     ignored = [key for key in _UNSUPPORTED if generation.get(key)]
     if ignored := ignored + ["bad_words_ids"] * any(len(word) > 1 for word in bad_words):
@@ -78,6 +78,7 @@ def _rules(generation: dict[str, Any], vocabulary: HubVocabulary) -> Rules:
     return Rules(
         banned=(*vocabulary.unwritable(), *(vocabulary.ours[token] for token in banned)),
         opening=None if opening is None else vocabulary.ours[opening],
+        start=start,
         **{key: generation[key] for key in _RULES if generation.get(key, "never") != "never"},
     )
 

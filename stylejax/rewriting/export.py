@@ -3,6 +3,7 @@
 import logging
 import shutil
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 
 from stylejax.errors import UserError
@@ -41,9 +42,12 @@ def _huggingface(model: Model, folder: Path, to: str | None) -> None:
 
 
 def _savedmodel(model: Model, folder: Path, to: str | None) -> None:
-    from stylejax.rewriting.savedmodel import export_savedmodel  # imports TensorFlow
+    engine = _network(model).with_settings(style=model.style(to))
+    if not find_spec("tensorflow_text"):
+        raise UserError('Run pip install ".[savedmodel]" in the stylejax checkout first.')
+    from stylejax.rewriting.savedmodel import export_savedmodel  # slow to import
 
-    export_savedmodel(_network(model).with_settings(style=model.style(to)), folder)
+    export_savedmodel(engine, model.rewriter(to).profile.max_characters, folder)
 
 
 def _network(model: Model) -> NeuralEngine:

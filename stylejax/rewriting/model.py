@@ -86,7 +86,7 @@ class Model:
             engine = checkpoint_engine(folder, prefix, precision)
             profiles = {"target": checkpoint_profile(engine, prefix)}
             return cls(f"{checksum(folder)} {prefix}", "source", profiles, engine)
-        manifest, contents = open_model(path)
+        manifest, contents = _open_rewriter(path)
         if prefix and prefix.strip() != manifest.get("prefix"):
             raise UserError(
                 f"{path} was not trained with that prefix, and adds its own. Leave the prefix out."
@@ -101,7 +101,17 @@ class Model:
 
 def check_model(path: str | Path) -> None:
     """Refuses what `Model.load` would not find, without loading it."""
-    open_model(path) if saved_folder(path) else find_checkpoint(path)
+    _open_rewriter(path) if saved_folder(path) else find_checkpoint(path)
+
+
+def _open_rewriter(path: str | Path) -> tuple[dict[str, Any], Path]:
+    manifest, contents = open_model(path)
+    if criterion := manifest.get("criterion"):
+        raise UserError(
+            f"{path} is an evaluator, which scores text and cannot rewrite it. Give it to "
+            f"`evaluate --{criterion}` or `rewrite --rerank`."
+        )
+    return manifest, contents
 
 
 def load(
@@ -144,7 +154,7 @@ def _save_network(network: NeuralEngine, contents: Path) -> dict[str, Any]:
 
 
 def _load_network(manifest: dict[str, Any], contents: Path, precision: str) -> NeuralEngine:
-    shape, mesh = manifest["architecture"], make_mesh()
+    shape, mesh = manifest["architecture"], make_mesh(local=True)
     vocabulary: Vocabulary
     architecture: Architecture
     if "design" in shape:

@@ -13,12 +13,15 @@ PRECISIONS = ("auto", "float32", "bfloat16")
 _LARGE_WIDTH = 512
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "stylejax")
+
+
 @functools.cache
 def prepare() -> None:
     """Call before the first computation."""
     if not jax.config.values["jax_compilation_cache_dir"]:
-        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "stylejax")
-        jax.config.update("jax_compilation_cache_dir", str(cache))
+        jax.config.update("jax_compilation_cache_dir", str(cache_folder() / "compiled"))
         jax.config.update("jax_compilation_cache_max_size", 2 << 30)
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.2)
     # Asking JAX for its backend would start the threads that this has to precede.

@@ -20,6 +20,7 @@ class Rules:
     min_length: int = 0  # in tokens, with EOS
     no_repeat_ngram_size: int = 0
     repetition_penalty: float = 1.0
+    start: int = PAD  # what the decoder reads first, which that penalty counts as written
     early_stopping: bool = False  # a search ends once it has finished as many outputs as beams
 
     @property
@@ -37,15 +38,16 @@ class Rules:
         """`written` counts up to `positions`. A repeated token moves away from, or to, `zero`."""
         batch, beam, steps = written.shape
         rows = jnp.arange(batch)[:, None, None], jnp.arange(beam)[:, None]
-        written = jnp.where(jnp.arange(steps) < positions[:, None], written, PAD)
+        is_written = jnp.arange(steps) < positions[:, None]
         if self.repetition_penalty != 1:
-            level = jnp.asarray(zero)[..., None]
-            seen = logits[*rows, written] - level
+            at, level = (*rows, jnp.where(is_written, written, self.start)), jnp.asarray(zero)
+            seen = logits[at] - level[..., None]
             seen *= jnp.where(seen < 0, self.repetition_penalty, 1 / self.repetition_penalty)
-            logits = logits.at[*rows, written].set(seen + level)
+            logits = logits.at[at].set(seen + level[..., None])
         banned = jnp.broadcast_to(jnp.array(self.banned), (batch, beam, len(self.banned)))
         if self.no_repeat_ngram_size:
-            banned = jnp.concatenate([banned, self._repeating(written, positions)], axis=-1)
+            repeating = self._repeating(jnp.where(is_written, written, PAD), positions)
+            banned = jnp.concatenate([banned, repeating], axis=-1)
         return logits.at[*rows, banned].set(-jnp.inf)
 
     def _repeating(

@@ -25,7 +25,8 @@ def best_continuations(
     batch, beam, size = logits.shape
     padded = jnp.pad(logits, ((0, 0), (0, 0), (0, -size % CHUNK)), constant_values=-jnp.inf)
     per_beam = padded.shape[-1] // CHUNK
-    chunks = padded.reshape(batch, beam * per_beam, CHUNK)
+    # Without the barrier, XLA would pad once for each of the two uses.
+    chunks = jax.lax.optimization_barrier(padded.reshape(batch, beam * per_beam, CHUNK))
     chunk_offsets = jnp.repeat(offsets, per_beam, axis=1)
     _, kept = top_k(chunks.max(axis=-1) + chunk_offsets, min(k, beam * per_beam))
 

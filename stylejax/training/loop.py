@@ -1,4 +1,7 @@
-"""The training loop. Killed and called again, it ends with the same parameters."""
+"""The training loop. Killed and called again, it ends with the same parameters.
+
+On SIGTERM it saves and exits.
+"""
 
 import logging
 import math
@@ -14,6 +17,8 @@ from tensorboardX import SummaryWriter
 
 from stylejax.errors import UserError
 from stylejax.models.interface import Params
+from stylejax.runtime.hosts import deferred_termination, gathered, is_leader
+from stylejax.runtime.mesh import placed_batch
 from stylejax.runtime.progress import progress_bar
 from stylejax.training.checkpoints import Checkpoints
 from stylejax.training.loss import Totals
@@ -48,27 +53,33 @@ def fit(
     if restored := checkpoints.restore(state):
         state, progress = restored
         logger.info("Resuming %s at step %d.", name, progress.step)
-    step, key = make_step(loss, optimizer, state, mesh), jax.random.key(seed, impl="rbg")
+    step = make_step(loss, optimizer, state, mesh, plan.accumulate)
+    key = jax.random.key(seed, impl="rbg")
+
+    def agreed_score(params: Params) -> float:
+        return gathered(dev_score(params))[0]  # a last digit must not set the hosts apart
 
     def evaluate() -> None:
-        score = _finite(dev_score(state.params), name, progress)
+        score = _finite(agreed_score(state.params), name, progress)
         writer.add_scalar("dev", score, progress.step)
         if progress.record(score, plan):
             checkpoints.save_best(progress.step, state.params)
 
+    first_new = progress.step + 1 if restored else 0
     with (
-        SummaryWriter(str(logs), purge_step=progress.step + 1 if restored else 0) as writer,
+        deferred_termination() as is_terminated,
+        SummaryWriter(str(logs), purge_step=first_new, write_to_disk=is_leader()) as writer,
         progress_bar(name, plan.steps, progress.step, "tokens") as report,
     ):
         if not restored:
             evaluate()
-        saved_at = time.monotonic()
-        while not progress.is_over(plan):
+        saved_at, ending = time.monotonic(), False
+        while not (ending or progress.is_over(plan)):
             evaluation = min(plan.steps, _next_multiple(progress.step, plan.evaluate_every))
             pause = min(evaluation, _next_multiple(progress.step, _STEPS_BETWEEN_READS))
             totals = []
             while progress.step < pause:
-                batch = batch_at(progress.step)
+                batch = placed_batch(batch_at(progress.step), mesh, plan.accumulate)
                 state, sums = step(state, batch, key, progress.step, progress.rate(plan))
                 totals.append(sums)
                 progress.step += 1
@@ -77,15 +88,18 @@ def fit(
             writer.add_scalar("loss", mean, progress.step)
             writer.add_scalar("learning_rate", progress.rate(plan), progress.step)
             report(progress.step, tokens, f"loss {mean:.3f}, best dev {progress.best[0][0]:.2f}")
-            if progress.step == evaluation or time.monotonic() > saved_at + _SECONDS_BETWEEN_SAVES:
+            is_late = any(gathered(time.monotonic() > saved_at + _SECONDS_BETWEEN_SAVES))
+            if (ending := is_terminated()) or is_late or progress.step == evaluation:
                 _finite(float(_norm(state.params)), name, progress)
                 if progress.step == evaluation:
                     evaluate()
                 checkpoints.save(state, progress)
                 saved_at = time.monotonic()
+        if ending:
+            logger.info("Saved %s at step %d. Run again to resume.", name, progress.step)
 
     logger.info("Ended %s at step %d; the best was %d.", name, progress.step, progress.best[0][1])
-    return _best_or_average(checkpoints, progress, state.params, dev_score), progress.history
+    return _best_or_average(checkpoints, progress, state.params, agreed_score), progress.history
 
 
 def _next_multiple(step: int, interval: int) -> int:

@@ -17,6 +17,7 @@ class Schedule:
     plateau_factor: float
     patience: int
     average: int
+    accumulate: int = 1
 
 
 @dataclass

@@ -21,12 +21,12 @@ def shown(batches, steps):
     return [Example(*VOCABULARY.decode([side.tolist() for side in pair])) for pair in rows]
 
 
-@pytest.mark.parametrize(("seed", "devices"), [(0, 1), (1, 3), (2, 8)])
-def test_an_epoch_shows_each_pair_as_often_as_its_corpus_is_listed(tmp_path, seed, devices):
+@pytest.mark.parametrize("seed", range(3))
+def test_an_epoch_shows_each_pair_as_often_as_its_corpus_is_listed(seed):
     large, small = mixed_lengths(150, seed), mixed_lengths(11, seed + 10)
-    once, twice = (TokenPairs.write(tmp_path / str(len(p)), p, VOCABULARY) for p in (large, small))
+    once, twice = (TokenPairs.write(p, VOCABULARY) for p in (large, small))
     corpora = [once, twice, twice]
-    batches = Batches(corpora, 200, seed, bucket_lengths(pair_lengths(corpora), 3), devices)
+    batches = Batches(corpora, 200, seed, bucket_lengths(pair_lengths(corpora), 3))
 
     size = len(batches)
     first, second = shown(batches, range(size)), shown(batches, range(size, 2 * size))
@@ -34,11 +34,10 @@ def test_an_epoch_shows_each_pair_as_often_as_its_corpus_is_listed(tmp_path, see
     assert first != second
     shapes = {batches[step].source.shape for step in range(1000)}
     assert len(shapes) <= 3
-    assert all(rows % devices == 0 for rows, _ in shapes)
 
 
-def test_a_batch_depends_on_seed_and_step_alone(tmp_path):
-    corpus = TokenPairs.write(tmp_path, mixed_lengths(80, 0), VOCABULARY)
+def test_a_batch_depends_on_seed_and_step_alone():
+    corpus = TokenPairs.write(mixed_lengths(80, 0), VOCABULARY)
     walked, fresh, other = (Batches([corpus], 256, seed, (32, 96)) for seed in (1, 1, 2))
     shown(walked, range(90))
     assert shown(walked, [57]) == shown(fresh, [57]) != shown(other, [57])
