@@ -5,8 +5,8 @@ from typing import Literal
 from ml_collections import ConfigDict
 from stylejax.configs import base
 
-_EPOCHS = {"meaning": 1, "grammar": 2, "style": 3}
-_EVALUATE_EVERY = {"meaning": 170, "grammar": 70, "style": 45}
+_EPOCHS = {"meaning": 2, "grammar": 2, "style": 3}
+_EVALUATE_EVERY = {"meaning": 350, "grammar": 75, "style": 45}
 
 
 def get_config(variant: Literal["meaning", "grammar", "style"] = "style") -> ConfigDict:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from stylejax.errors import UserError
 
 if TYPE_CHECKING:
+    from stylejax.evaluation.learned import reranked
     from stylejax.evaluation.metrics import evaluate
     from stylejax.pipeline.config import load_config
     from stylejax.pipeline.sweep import Sweep
@@ -16,16 +17,33 @@ if TYPE_CHECKING:
     from stylejax.rewriting.export import export
     from stylejax.rewriting.model import load
     from stylejax.rewriting.roundtrip import roundtrip
+    from stylejax.rewriting.speech import load_speech
+    from stylejax.runtime.hosts import join_hosts
 
 __version__ = "0.1.0"
-__all__ = ["Sweep", "UserError", "evaluate", "export", "load", "load_config", "roundtrip", "train"]
+__all__ = [
+    "Sweep",
+    "UserError",
+    "evaluate",
+    "export",
+    "join_hosts",
+    "load",
+    "load_config",
+    "load_speech",
+    "reranked",
+    "roundtrip",
+    "train",
+]
 
 _HOMES = {
     "Sweep": "pipeline.sweep",
     "evaluate": "evaluation.metrics",
     "export": "rewriting.export",
+    "join_hosts": "runtime.hosts",
     "load": "rewriting.model",
     "load_config": "pipeline.config",
+    "reranked": "evaluation.learned",
+    "load_speech": "rewriting.speech",
     "roundtrip": "rewriting.roundtrip",
     "train": "pipeline.train",
 }

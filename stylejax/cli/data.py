@@ -24,8 +24,7 @@ def run(args: argparse.Namespace) -> None:
     corpus, folder = CORPORA[args.name], args.out.expanduser() / args.name
     download(corpus, folder, args.mirror)
     print(f"{_description(args.name)}\n\nIt is in {folder}.")
-    if "score" not in corpus.sides:
-        print(f"To train on it:\n  {_train_command(corpus, folder)}")
+    print(f"To train on it:\n  {_train_command(corpus, folder)}")
 
 
 def _description(name: str) -> str:
@@ -42,6 +41,7 @@ def _train_command(corpus: OpenCorpus, folder: Path) -> str:
     data: dict[str, object] = {"train": folder}
     if "train" not in corpus.sizes:
         data = {"train": folder / "dev", "test": folder / "test"}
-    data["source"], data["target"] = corpus.sides
+    if "score" not in corpus.sides:
+        data["source"], data["target"] = corpus.sides
     overrides = [f"--config.data.{key}={value}" for key, value in data.items()]
     return shlex.join(["stylejax", "train", *corpus.options, *overrides])

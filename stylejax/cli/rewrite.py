@@ -5,7 +5,7 @@ import json
 from typing import TYPE_CHECKING, Any
 
 import stylejax
-from stylejax.cli.options import add_input_and_search, input_chunks, search_options
+from stylejax.cli.options import add_input_and_search, print_rewritten, search_options
 from stylejax.errors import UserError
 
 if TYPE_CHECKING:
@@ -21,6 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--prefix", default="", metavar="TEXT", help="a hub model's task or language code")
     add("--nbest", type=int, default=1, metavar="N", help="print the N best rewrites of each line")
     add("--strength", type=float, default=1.0, help="0 changes nothing, 1 is as tuned, 2 is bolder")
+    add("--rerank", action="append", metavar="M[:WEIGHT]", help="choose with this evaluator's help")
+    add("--candidates", type=int, metavar="N", help="how many rewrites to rerank (default: 5)")
     add("--json", action="store_true", help="print source, output, score and flags")
     add("--column", metavar="NAME", help="FILE is a table: rewrite this column")
     add("--out", metavar="TABLE", help="where the copy of the table goes")
@@ -35,13 +37,16 @@ def run(args: argparse.Namespace) -> None:
         _rewrite_table(args, options)
         return
     rewriter = _load(args)
-    for lines in input_chunks(args):
+
+    def rewrite_lines(lines: list[str]) -> list[str]:
         printed = []
         for ranked in rewriter.candidates(lines, **options):
             # Always N lines, so that a reader can tell which input each belongs to.
             for rewrite in ranked + ranked[-1:] * (args.nbest - len(ranked)):
                 printed.append(_as_json(rewrite) if args.json else rewrite.output)
-        print("\n".join(printed), flush=True)
+        return printed
+
+    print_rewritten(args, rewrite_lines)
 
 
 def _as_json(rewrite: "Rewrite") -> str:
@@ -50,11 +55,27 @@ def _as_json(rewrite: "Rewrite") -> str:
 
 def _load(args: argparse.Namespace) -> "Rewriter":
     names = ("to", "length", "change", "prefix", "precision")
-    return stylejax.load(*args.model, **{name: getattr(args, name) for name in names})
+    if args.candidates is not None and not args.rerank:
+        raise UserError("--candidates is for reranking. Add --rerank=EVALUATOR, or use --nbest.")
+    rewriter = stylejax.load(*args.model, **{name: getattr(args, name) for name in names})
+    if not args.rerank:
+        return rewriter
+    pool = {} if args.candidates is None else {"candidates": args.candidates}
+    weights = dict(map(_weighted, args.rerank))
+    return stylejax.reranked(rewriter, weights, precision=args.precision, **pool)
+
+
+def _weighted(option: str) -> tuple[str, float]:
+    path, _, weight = option.rpartition(":")
+    try:
+        return (path, float(weight)) if path else (option, 1.0)
+    except ValueError:  # the colon is part of the path
+        return option, 1.0
 
 
 def _rewrite_table(args: argparse.Namespace, options: dict[str, Any]) -> None:
     from stylejax.data.tables import rewrite_column
+    from stylejax.runtime.hosts import on_leader
 
     if not (args.file and args.column and args.out) or args.json or args.nbest > 1:
         raise UserError(
@@ -66,4 +87,4 @@ def _rewrite_table(args: argparse.Namespace, options: dict[str, Any]) -> None:
         ranked = _load(args).candidates(cells, **options)
         return [(best.output, best.flags) for best, *_ in ranked]
 
-    rewrite_column(args.file, args.column, args.out, rewrite, args.encoding)
+    on_leader(lambda: rewrite_column(args.file, args.column, args.out, rewrite, args.encoding))

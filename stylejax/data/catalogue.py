@@ -143,6 +143,7 @@ CORPORA = {
         terms="CC BY-NC-SA 4.0",
         origin="EducationalTestingService/gug-data/5f2c5c023a20fdc18ecc3e2630bb0d71898e4277",
         files=_gug_files,
+        options=("--config=evaluator:grammar",),
     ),
 }
 

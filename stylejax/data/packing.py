@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import ArrayLike, Int
 
-NO_TEXT = -1
 _OPEN_ROWS = 64  # how far back a text looks for room
 
 
@@ -19,7 +18,7 @@ class Rows(NamedTuple):
     tokens: Int[ArrayLike, "row length"]
     positions: Int[ArrayLike, "row length"]  # within the text
     sides: Int[ArrayLike, "row length"]
-    texts: Int[ArrayLike, "row length"]  # the index of each token's text, or NO_TEXT
+    texts: Int[ArrayLike, "row length"]  # each token's text, counted from 1; 0 is padding
 
 
 class Packing:
@@ -43,21 +42,16 @@ class Packing:
 
     def rows(self, chosen: Sequence[int], count: int) -> Rows:
         """The chosen rows, and rows of padding to make up `count`."""
-        tokens, positions, sides = np.zeros((3, count, self._length), np.int32)
-        texts = np.full_like(tokens, NO_TEXT)
+        tokens, positions, sides, texts = np.zeros((4, count, self._length), np.int32)
         for row, number in enumerate(chosen):
             start = 0
             for text in self._members[number]:
                 ids, first_side = self._texts[text]
                 place, own = (row, slice(start, start + len(ids))), np.arange(len(ids))
                 tokens[place], positions[place] = ids, own
-                sides[place], texts[place] = own >= first_side, text
+                sides[place], texts[place] = own >= first_side, text + 1
                 start += len(ids)
         return Rows(tokens, positions, sides, texts)
-
-
-def rows_per_batch(tokens: int, length: int, devices: int) -> int:
-    return devices * -(-tokens // (length * devices))
 
 
 class PackedBatches:

@@ -14,6 +14,7 @@ from stylejax.errors import UserError
 # The files or columns that hold what each criterion judges.
 CRITERIA = {"meaning": ("a", "b"), "grammar": ("text",), "style": ("text",)}
 _SCORE = "score"
+Texts = Sequence[tuple[str, ...]]  # a pair each for meaning, and one text each for the others
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,10 @@
-"""Corpus scores, in percent: BLEU, BLEU against the input, chrF, SARI, WER and PER."""
+"""Corpus scores: BLEU, BLEU against the input, chrF, SARI, WER, PER and the learned metrics."""
 
 import multiprocessing
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import lru_cache, partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,8 @@ import numpy as np
 from stylejax.data.streams import chunked
 from stylejax.data.words import detect_tokenize
 from stylejax.errors import UserError
-from stylejax.evaluation.statistics import Metric, make_metrics, signature
+from stylejax.evaluation.learned import Judge, load_judges
+from stylejax.evaluation.statistics import Mean, Metric, Summed, make_metrics, signature
 
 METRICS = ("bleu", "bleu_io", "chrf", "sari", "wer", "per")
 ERROR_RATES = ("wer", "per")
@@ -29,24 +31,35 @@ class Evaluator:
     def __init__(
         self,
         sources: Sequence[str],
-        references: References,
+        references: References | None,
         lowercase: bool = False,
         tokenize: str | None = None,
+        judges: Sequence[Judge] = (),
     ) -> None:
         self.sources = _sentences(sources, "sources")
         if not self.sources:
             raise UserError("There is nothing to score: the source has no lines.")
+        if references is None and not judges:
+            raise UserError("Give a reference, or an evaluator of meaning, grammar or style.")
+        given = self.sources if references is None else references
         # An empty reference means that this sentence has fewer than the others.
         self.references = [
             [reference for reference in group if reference.strip()] or [""]
-            for group in zip(*_reference_streams(references, len(self.sources)), strict=True)
+            for group in zip(*_reference_streams(given, len(self.sources)), strict=True)
         ]
         tokenize = tokenize or detect_tokenize(group[0] for group in self.references)
-        self.signature = signature(lowercase, tokenize, set(map(len, self.references)))
+        counts = {0} if references is None else set(map(len, self.references))
+        self.signature = signature(lowercase, tokenize, counts)
+        self.signature += "".join(f"|{judge.criterion}:{judge.identity}" for judge in judges)
         self._settings = (lowercase, tokenize)
         self._metrics = make_metrics(*self._settings)
+        self._judges = {judge.criterion: judge for judge in judges}
+        self.names = (*(("bleu_io",) if references is None else METRICS), *self._judges)
 
-    def metric(self, name: str) -> Metric:
+    def metric(self, name: str) -> Summed:
+        return Mean() if name in self._judges else self.counted_metric(name)
+
+    def counted_metric(self, name: str) -> Metric:
         if name not in self._metrics:
             raise UserError(f"There is no metric {name!r}. Choose from: {', '.join(METRICS)}.")
         return self._metrics[name]
@@ -61,12 +74,26 @@ class Evaluator:
         return outputs
 
     def count(
-        self, systems: Sequence[Sequence[str]], names: Sequence[str] = METRICS, processes: int = 1
+        self, systems: Sequence[Sequence[str]], names: Sequence[str] = (), processes: int = 1
     ) -> list[Counts]:
-        """The statistics of each system's outputs. Only a block's n-grams are ever in memory."""
+        """The statistics of each system's outputs, by default for all the metrics."""
+        checked, names = list(map(self.check, systems)), names or self.names
+        counts = self._counted(checked, [n for n in names if n not in self._judges], processes)
+        for name in filter(self._judges.__contains__, names):
+            for own, outputs in zip(counts, checked, strict=True):
+                own[name] = self._judged(self._judges[name], outputs)
+        return counts
+
+    def _judged(self, judge: Judge, outputs: list[str]) -> np.ndarray:
+        groups = zip(self.sources, self.references, strict=True)
+        scores = judge.judge([group if group[0] else [source] for source, group in groups], outputs)
+        return np.stack([scores, np.ones_like(scores)], axis=1)
+
+    def _counted(self, systems: list[list[str]], names: list[str], processes: int) -> list[Counts]:
+        """Only a block's n-grams are ever in memory."""
         for name in names:
             self.metric(name)
-        rows = zip(self.sources, self.references, *map(self.check, systems), strict=True)
+        rows = zip(self.sources, self.references, *systems, strict=True)
         blocks = list(chunked(rows, _BLOCK_SENTENCES))
         count_block = partial(_count_block, names, *self._settings)
         if processes > 1 and len(blocks) >= _MIN_BLOCKS_FOR_PROCESSES:
@@ -82,21 +109,31 @@ class Evaluator:
         scores = {name: self.metric(name).score(rows.sum(axis=0)) for name, rows in counts.items()}
         return {**scores, "signature": self.signature}
 
+    def evaluate(self, outputs: Sequence[str], names: Sequence[str] = ()) -> dict[str, Any]:
+        return self.scores(self.count([outputs], names)[0])
+
 
 def evaluate(
     sources: Sequence[str],
     outputs: Sequence[str],
-    references: References,
+    references: References | None = None,
     lowercase: bool = False,
     tokenize: str | None = None,
+    *,
+    meaning: str | Path | None = None,
+    grammar: str | Path | None = None,
+    style: str | Path | None = None,
 ) -> dict[str, Any]:
     """Scores outputs: `bleu`, `bleu_io`, `chrf`, `sari`, `wer`, `per` and their `signature`.
 
     `references[k][i]` is reference k of source i; a flat list gives each source one. `tokenize`
     names a sacrebleu tokeniser. By default it is 13a, or char for scripts without spaces.
+
+    `meaning`, `grammar` and `style` name trained evaluators, and each adds a score from 0 to 1.
+    With one of them the references may be left out; meaning then compares with the sources.
     """
-    evaluator = Evaluator(sources, references, lowercase, tokenize)
-    return evaluator.scores(evaluator.count([outputs])[0])
+    judges = load_judges({"meaning": meaning, "grammar": grammar, "style": style})
+    return Evaluator(sources, references, lowercase, tokenize, judges).evaluate(outputs)
 
 
 def scorer(
@@ -108,7 +145,7 @@ def scorer(
 ) -> Callable[[list[str]], float]:
     """One metric as a quick function of the outputs. Higher is better: error rates are negated."""
     evaluator = Evaluator(sources, references, lowercase, tokenize)
-    chosen = evaluator.metric(metric)
+    chosen = evaluator.counted_metric(metric)
     prepared = list(map(chosen.prepare, evaluator.sources, evaluator.references))
     sign = -1 if metric in ERROR_RATES else 1
 

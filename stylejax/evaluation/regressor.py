@@ -1,6 +1,5 @@
 """A learned metric: texts in, scores from 0 to 1 out. Saving it, and loading it."""
 
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
@@ -12,7 +11,8 @@ from jax import Array
 from jax.sharding import Mesh
 from jaxtyping import Float, Int
 
-from stylejax.data.packing import NO_TEXT, Encoded, Packing, Rows, rows_per_batch
+from stylejax.data.packing import Encoded, Packing, Rows
+from stylejax.data.ratings import Texts
 from stylejax.data.streams import chunked
 from stylejax.errors import UserError
 from stylejax.hub.bert import BertTokens
@@ -21,11 +21,10 @@ from stylejax.models.bert import Bert, BertShape, Regressor
 from stylejax.models.interface import Params
 from stylejax.runtime import devices
 from stylejax.runtime.arrays import load_arrays, save_arrays
-from stylejax.runtime.mesh import batch_devices, batch_sharding, make_mesh, placed
+from stylejax.runtime.mesh import batch_devices, fetched, make_mesh, placed, placed_batch
 from stylejax.runtime.saved import open_model, save_model
 
-Texts = Sequence[tuple[str, ...]]  # a pair each for meaning, and one text each for the others
-_BATCH_TOKENS = 1024
+_ROWS_PER_DEVICE = 8
 
 
 @dataclass(frozen=True)
@@ -55,15 +54,13 @@ class LearnedMetric:
 
     def _predict(self, parts: list[Encoded]) -> Float[np.ndarray, " part"]:
         packing = Packing(parts, self.length, range(len(parts)))
-        count = rows_per_batch(_BATCH_TOKENS, self.length, batch_devices(self.mesh))
-        predictions = np.zeros(len(parts))
+        count = _ROWS_PER_DEVICE * batch_devices(self.mesh)
+        predictions = np.zeros(1 + len(parts))  # the first is that of padding
         for chosen in chunked(range(len(packing)), count):
             rows = packing.rows(chosen, count)
-            sharded = jax.device_put(rows, batch_sharding(self.mesh))
-            scores = np.asarray(_apply(self.model, self.params, sharded))
-            texts = np.asarray(rows.texts)
-            predictions[texts[texts != NO_TEXT]] = scores[texts != NO_TEXT]
-        return predictions
+            scores = _apply(self.model, self.params, placed_batch(rows, self.mesh))
+            predictions[np.asarray(rows.texts)] = fetched(scores)
+        return predictions[1:]
 
     def save(self, folder: Path) -> None:
         def write(contents: Path) -> dict[str, Any]:
@@ -80,7 +77,7 @@ class LearnedMetric:
     ) -> "LearnedMetric":
         manifest, contents = open_metric(path, criterion)
         devices.prepare()
-        shape, mesh = manifest["shape"], make_mesh()
+        shape, mesh = manifest["shape"], make_mesh(local=True)
         shape = BertShape(**shape | {"design": BlockDesign(**shape["design"])})
         return cls(
             manifest["identity"],

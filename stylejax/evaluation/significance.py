@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from stylejax.evaluation.metrics import Evaluator, References
-from stylejax.evaluation.statistics import Metric
+from stylejax.evaluation.statistics import Summed
 
 # sacrebleu's, so that p-values equal those of `sacrebleu --paired-bs`.
 _RESAMPLES, _SEED = 1000, 12345
@@ -23,7 +23,7 @@ class Comparison:
     p_value: float
 
 
-def compare(metric: Metric, baseline: np.ndarray, system: np.ndarray) -> Comparison:
+def compare(metric: Summed, baseline: np.ndarray, system: np.ndarray) -> Comparison:
     """Compares the [sentence, statistic] counts of two systems on the same resampled test sets."""
 
     def gain(totals: np.ndarray) -> float:

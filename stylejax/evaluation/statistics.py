@@ -17,13 +17,22 @@ from stylejax.evaluation.sari import SariSentence, sari_score
 _FOR_UNSPACED_SCRIPTS = ("char", "zh", "ja-mecab")
 
 
-class Metric(Protocol):
+class Summed(Protocol):
+    def score(self, totals: np.ndarray) -> float: ...
+
+
+class Mean:
+    """Of a value for each sentence, which comes with a count of 1."""
+
+    def score(self, totals: np.ndarray) -> float:
+        return float(totals[0] / totals[1])
+
+
+class Metric(Summed, Protocol):
     def prepare(self, source: str, references: Sequence[str]) -> Any:
         """All that can be worked out before the output is known."""
 
     def count(self, output: str, prepared: Any) -> Sequence[int]: ...
-
-    def score(self, totals: np.ndarray) -> float: ...
 
 
 class SacrebleuMetric:

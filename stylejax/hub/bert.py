@@ -97,8 +97,8 @@ class BertTokens:
     def __init__(self, folder: Path) -> None:
         self._tokenizer = fast_tokenizer(folder)
         for marks in (["[CLS]", "[SEP]"], ["<s>", "</s>", "</s>"]):
-            ids = list(map(self._tokenizer.token_to_id, marks))
-            if None not in ids:
+            ids = [i for i in map(self._tokenizer.token_to_id, marks) if i is not None]
+            if len(ids) == len(marks):
                 self._start, self._end, *self._second_start = ids
                 return
         raise UserError(f"The tokenizer of {folder} has no [CLS] or <s>. Copy the model's own.")

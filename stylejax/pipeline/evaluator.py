@@ -3,7 +3,7 @@
 import logging
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import jax
@@ -13,7 +13,7 @@ from jax import Array
 from jaxtyping import Float
 from ml_collections import ConfigDict
 
-from stylejax.data.packing import NO_TEXT, PackedBatches, Rows, rows_per_batch
+from stylejax.data.packing import PackedBatches, Rows
 from stylejax.data.ratings import CRITERIA, Ratings, load_ratings
 from stylejax.errors import UserError
 from stylejax.evaluation.correlation import agreement, pearson
@@ -28,7 +28,7 @@ from stylejax.pipeline.run import Workspace
 from stylejax.pipeline.stages import digest, exclusive
 from stylejax.runtime.devices import training_dtype
 from stylejax.runtime.files import checksum
-from stylejax.runtime.mesh import batch_devices, placed
+from stylejax.runtime.mesh import fetched, placed
 from stylejax.runtime.saved import saved_folder
 from stylejax.training.loss import Totals
 
@@ -47,17 +47,18 @@ def train_evaluator(run: Workspace) -> dict[str, Any]:
     with exclusive(run.workdir):
         metric, history = _finetuned(run, _initial(run), train, dev)
         inputs = [metric.identity, test.texts]
-        predictions = run.stage("test", inputs, lambda _: metric.scores(test.texts)).result
+        stage = run.stage("test", inputs, lambda _: metric.scores(test.texts), together=True)
         results = {
             "criterion": config.criterion,
             "examples": len(train),
             "range": [min(train.scores), max(train.scores)],
             **network_size(metric.params),
-            "test": agreement(predictions, _scaled(test, train)),
+            "test": agreement(stage.result, _scaled(test, train)),
             "history": {"finetune": history},
         }
-        outputs = {"predictions": predictions, **vars(test)}
-        run.publish(metric.save, outputs, evaluator_report(results), results)
+        outputs = {"predictions": stage.result, **vars(test)}
+        whole = replace(metric, params=fetched(metric.params))  # one host saves it
+        run.publish(whole.save, outputs, evaluator_report(results), results)
     return results
 
 
@@ -109,30 +110,32 @@ def _finetuned(
     settings = run.config.finetune
     bert = metric.model.bert.clone(dropout=settings.dropout, inner_dropout=settings.inner_dropout)
 
-    def task(_: Path) -> Task:
+    def task() -> Task:
         parts, owners = metric.parts(train.texts)
         targets = _scaled(train, train)[owners].astype(np.float32)
-        count = rows_per_batch(settings.batch_tokens, metric.length, batch_devices(run.mesh))
+        count = -(-settings.batch_tokens // metric.length)
         batches = PackedBatches(parts, metric.length, count, run.config.seed)
 
         def batch_at(step: int) -> Batch:
             rows = batches[step]
-            return rows, targets[np.asarray(rows.texts)]
+            return rows, targets[np.asarray(rows.texts) - 1]
 
         def dev_score(params: Params) -> float:
             return pearson(replace(metric, params=params).scores(dev.texts), dev.scores)
 
-        return Task(partial(_squared_error, Regressor(bert)), batch_at, len(batches), dev_score)
+        loss = partial(_squared_error, Regressor(bert), fmean(len(part.tokens) for part in parts))
+        return Task(loss, batch_at, len(batches), dev_score)
 
     inputs = [metric.identity, train, dev]
     stage, params = fit_stage(run, "finetune", settings, metric.params, inputs, task)
     return replace(metric, identity=digest(stage), params=params), stage.result
 
 
-def _squared_error(model: Regressor, params: Params, batch: Batch, key: Array) -> Totals:
-    """Texts weigh the same whatever their length. The loop divides by the tokens again."""
+def _squared_error(
+    model: Regressor, mean_length: float, params: Params, batch: Batch, key: Array
+) -> Totals:
+    """The loop counts tokens, but texts weigh the same: each counts as one of mean length."""
     rows, targets = batch
-    errors = (model.apply(params, rows, rngs={"dropout": key}) - targets) ** 2
-    is_text = jnp.asarray(rows.texts) != NO_TEXT
-    tokens = is_text.sum(dtype=jnp.float32)
-    return Totals(tokens * errors.mean(where=is_text & (rows.positions == 0)), tokens)
+    errors = jnp.asarray(model.apply(params, rows, rngs={"dropout": key})) - targets
+    weights = mean_length * jnp.logical_and(rows.texts, rows.positions == 0)
+    return Totals(jnp.sum(weights * errors**2), weights.sum())

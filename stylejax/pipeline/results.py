@@ -7,7 +7,7 @@ from typing import Any
 import jax
 
 from stylejax.data.corpus import sample_indices
-from stylejax.evaluation.metrics import evaluate
+from stylejax.evaluation.metrics import Evaluator
 from stylejax.evaluation.significance import gain_interval
 from stylejax.pipeline.run import Direction, Run
 from stylejax.rewriting.model import Model
@@ -47,7 +47,8 @@ def assess(run: Run, model: Model, so_far: dict[str, Any]) -> dict[str, Any]:
 
 
 def dev_score(run: Run, model: Model) -> float:
-    return run.stage("dev", [model.identity, run.dev_key], lambda _: run.score_on_dev(model)).result
+    inputs = [model.identity, run.dev_key]
+    return run.stage("dev", inputs, lambda _: run.score_on_dev(model), together=True).result
 
 
 def test_outputs(run: Run, model: Model, direction: Direction, beam: int = 0) -> list[str]:
@@ -59,18 +60,19 @@ def test_outputs(run: Run, model: Model, direction: Direction, beam: int = 0) ->
         return model.rewriter(target).rewrite(sources, beam=beam or None)
 
     inputs = [model.identity, target, sources, beam]
-    return run.stage("test", inputs, build).result if sources else []
+    return run.stage("test", inputs, build, together=True).result if sources else []
 
 
-def test_scores(direction: Direction, outputs: list[str]) -> dict[str, Any]:
+def test_scores(run: Run, direction: Direction, outputs: list[str]) -> dict[str, Any]:
     test = direction.corpus.test
-    return evaluate(test.sources, outputs, test.references, **direction.scoring)
+    evaluator = Evaluator(test.sources, test.references, judges=run.judges, **direction.scoring)
+    return evaluator.evaluate(outputs)
 
 
 def _beside_copy(run: Run, model: Model, direction: Direction) -> dict[str, Any]:
     return {
-        "test": test_scores(direction, test_outputs(run, model, direction)),
-        "copy": test_scores(direction, direction.corpus.test.sources),
+        "test": test_scores(run, direction, test_outputs(run, model, direction)),
+        "copy": test_scores(run, direction, direction.corpus.test.sources),
     }
 
 

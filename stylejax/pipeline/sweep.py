@@ -9,18 +9,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from etils import epath
 from ml_collections import ConfigDict
 
+from stylejax.data.ratings import CRITERIA
 from stylejax.errors import UserError
 from stylejax.pipeline.config import call_config, checked, config_members, load_config
 from stylejax.pipeline.grid import Cell, Grid
+from stylejax.pipeline.judges import config_judges
 from stylejax.pipeline.objectives import check_objective
 from stylejax.pipeline.report import sweep_report
-from stylejax.pipeline.stages import Stage, exclusive, local_folder
+from stylejax.pipeline.stages import Stage, exclusive
 from stylejax.pipeline.sweep_table import Finished, markdown, tabulate
 from stylejax.pipeline.train import train
 from stylejax.rewriting.model import load
-from stylejax.runtime.files import read_json, write_json, write_text
+from stylejax.runtime.files import read_json, work_path, write_json, write_text
 from stylejax.runtime.logs import show_logs
 from stylejax.runtime.saved import open_model
 
@@ -28,6 +31,7 @@ logger = logging.getLogger(__name__)
 _PATH_KEYS = (
     *("data.train", "data.dev", "data.test", "data.raw", "data.bitext"),
     *("init", "pretrain.forward", "pretrain.backward"),
+    *(f"evaluators.{criterion}" for criterion in CRITERIA),
 )
 
 
@@ -35,14 +39,14 @@ _PATH_KEYS = (
 class Job:
     cell: Cell
     config: ConfigDict
-    workdir: Path
+    workdir: epath.Path
 
     def is_finished(self) -> bool:
         """With this config, and since the last change to any file that it names."""
         results = self.workdir / "results.json"
         if not results.exists() or read_json(self.workdir / "config.json") != self.config.to_dict():
             return False
-        return all(file.stat().st_mtime <= results.stat().st_mtime for file in self._inputs())
+        return all(int(file.stat().st_mtime) <= results.stat().mtime for file in self._inputs())
 
     def _inputs(self) -> Iterator[Path]:
         names = [self.config[key] for key in _PATH_KEYS] + self.config.data.extra_train.split(",")
@@ -68,8 +72,8 @@ class Sweep:
         axes: Mapping[str, Sequence[Any]] | None = None,
         stages: str | Path | None = None,
     ) -> None:
-        self.workdir = local_folder(workdir)
-        self._stages = local_folder(stages or self.workdir / "stages")
+        self.workdir = work_path(workdir)
+        self._stages = work_path(stages or self.workdir / "stages")
         overrides = dict(overrides or {})
         self.grid = _crossed(_grid(name, overrides), axes or {})
         seeds = seeds or ([overrides["seed"]] if "seed" in overrides else self.grid.seeds)
@@ -103,13 +107,16 @@ class Sweep:
 
     def _job(self, cell: Cell, seed: int) -> Job:
         config = checked(load_config(cell.config, cell.overrides | {"seed": seed}))
+        if config.criterion:
+            raise UserError("A sweep compares rewriters. Train an evaluator with `stylejax train`.")
         if config.stage == "pretrain" and not config.data.train and config.data.raw:
             raise UserError("A sweep compares scores, so it needs --config.data.train.")
         name = re.sub(r"[^\w.=]+", "-", f"{cell.column} {cell.row} seed={seed}").strip("-.")
         return Job(cell, config, self.workdir / "runs" / name)
 
     def _finished(self, cell: Cell) -> Finished:
-        folders = [job.workdir for job in self.jobs if job.cell is cell]
+        jobs = [job for job in self.jobs if job.cell is cell]
+        folders, judges = [job.workdir for job in jobs], config_judges(jobs[0].config, self._stages)
         tests = [read_json(folder / "test.json") for folder in folders]
         together = None
         if self.grid.ensemble and len(folders) > 1:
@@ -121,7 +128,9 @@ class Sweep:
         results = [read_json(folder / "results.json") for folder in folders]
         if self.grid.curve and cell.overrides.get("data.max_pairs", 0) > results[0]["pairs"]:
             cell = replace(cell, row=str(results[0]["pairs"]))  # the corpus has no more
-        return Finished(cell, results, tests, together, f"runs/{folders[0].name}/report.html")
+        return Finished(
+            cell, results, tests, together, f"runs/{folders[0].name}/report.html", judges
+        )
 
 
 def _grid(name: str, overrides: dict[str, Any]) -> Grid:

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from statistics import fmean, stdev
 from typing import Any
 
+from stylejax.evaluation.learned import Judge
 from stylejax.evaluation.metrics import Evaluator
 from stylejax.evaluation.significance import compare
-from stylejax.evaluation.table import HEADINGS
+from stylejax.evaluation.table import HEADINGS, LEARNED_HEADINGS, decimals
 from stylejax.pipeline.grid import Cell, Grid
 
 SOURCE, REFERENCE = "Source", "Reference"
@@ -22,6 +23,12 @@ class Finished:
     tests: list[dict[str, Any]]
     ensemble: list[str] | None
     report: str
+    judges: list[Judge]
+
+    def evaluator(self) -> Evaluator:
+        test = self.tests[0]
+        settings = test["lowercase"], test["tokenize"], self.judges
+        return Evaluator(test["sources"], test["references"], *settings)
 
 
 def tabulate(grid: Grid, finished: list[Finished]) -> dict[str, Any]:
@@ -42,47 +49,45 @@ def tabulate(grid: Grid, finished: list[Finished]) -> dict[str, Any]:
 
 def _rows(cells: list[Finished], metric: str, published_ensemble: float | None) -> list[Row]:
     tests = {each.cell.row: each.tests[0] for each in cells}
-    first = cells[0].tests[0]
+    first, evaluator = cells[0].tests[0], cells[0].evaluator()
+    # As in the paper, a reference is not asked whether it means the same as itself.
+    but_meaning = [name for name in evaluator.names if name != "meaning"]
     rows = [
-        _row(SOURCE, [_scores(first, first["sources"])]),
-        _row(REFERENCE, [_scores(first, first["references"][0])]),
+        _row(SOURCE, [evaluator.evaluate(first["sources"])]),
+        _row(REFERENCE, [evaluator.evaluate(first["references"][0], but_meaning)]),
     ]
     for each in cells:
-        cell, test = each.cell, each.tests[0]
+        cell, test, evaluator = each.cell, each.tests[0], each.evaluator()
         row = _row(cell.row, [seed["test"] for seed in each.results])
         row |= {"published": cell.published, "report": each.report}
         if "pretrain" in each.results[0]:
             row["pretrain"] = _summary([seed["pretrain"] for seed in each.results])
         baseline = tests[cell.baseline] if cell.baseline else test | {"outputs": test["sources"]}
         if baseline["sources"] == test["sources"]:  # or else no test can pair them
-            versus = _compared(test, metric, baseline["outputs"], test["outputs"])
+            versus = _compared(evaluator, metric, baseline["outputs"], test["outputs"])
             row["significance"] = {"baseline": cell.baseline or SOURCE, **versus}
         rows.append(row)
         if each.ensemble:
             row = _row(
-                f"{cell.row}, ensemble of {len(each.results)}", [_scores(test, each.ensemble)]
+                f"{cell.row}, ensemble of {len(each.results)}", [evaluator.evaluate(each.ensemble)]
             )
             versus = {
                 "baseline": cell.row,
-                **_compared(test, metric, test["outputs"], each.ensemble),
+                **_compared(evaluator, metric, test["outputs"], each.ensemble),
             }
             rows.append(row | {"published": published_ensemble, "significance": versus})
     return rows
 
 
-def _evaluator(test: dict[str, Any]) -> Evaluator:
-    return Evaluator(test["sources"], test["references"], test["lowercase"], test["tokenize"])
-
-
-def _scores(test: dict[str, Any], outputs: list[str]) -> dict[str, Any]:
-    evaluator = _evaluator(test)
-    return evaluator.scores(evaluator.count([outputs])[0])
-
-
-def _compared(test: dict[str, Any], metric: str, *systems: list[str]) -> dict[str, Any]:
-    evaluator = _evaluator(test)
-    counts = (each[metric] for each in evaluator.count(systems, [metric]))
-    return vars(compare(evaluator.metric(metric), *counts))
+def _compared(evaluator: Evaluator, metric: str, *systems: list[str]) -> dict[str, Any]:
+    """The test of `metric`, with those of the learned metrics under their names."""
+    learned = [name for name in evaluator.names if name in LEARNED_HEADINGS]
+    counts = evaluator.count(systems, [metric, *learned])
+    tests = {
+        name: vars(compare(evaluator.metric(name), *(each[name] for each in counts)))
+        for name in counts[0]
+    }
+    return tests[metric] | {name: tests[name] for name in learned}
 
 
 def _row(name: str, seeds: list[dict[str, Any]]) -> Row:
@@ -90,7 +95,7 @@ def _row(name: str, seeds: list[dict[str, Any]]) -> Row:
 
 
 def _summary(seeds: list[dict[str, Any]]) -> dict[str, Any]:
-    values = {name: [seed[name] for seed in seeds] for name in HEADINGS}
+    values = {name: [seed[name] for seed in seeds] for name in HEADINGS if name in seeds[0]}
     return {
         name: {"mean": fmean(each), "deviation": stdev(each) if len(each) > 1 else None}
         for name, each in values.items()
@@ -104,15 +109,20 @@ def text_rows(rows: list[Row], metric: str) -> list[list[str]]:
         "before fine-tuning",
         HEADINGS[metric],
         HEADINGS["bleu_io"],
+        *LEARNED_HEADINGS.values(),
         "tested against",
         "paper",
     ]
     cells = [
         [
             row["name"],
-            _number(row["pretrain"][metric]) if "pretrain" in row else "",
-            _number(row["test"][metric]) + _mark(row.get("significance")),
-            _number(row["test"]["bleu_io"]),
+            _number(row.get("pretrain", {}), metric),
+            _number(row["test"], metric) + _mark(row.get("significance")),
+            _number(row["test"], "bleu_io"),
+            *(
+                _number(row["test"], name) + _mark(row.get("significance", {}).get(name))
+                for name in LEARNED_HEADINGS
+            ),
             row.get("significance", {}).get("baseline", ""),
             f"{row['published']:.2f}" if row.get("published") else "",
         ]
@@ -141,9 +151,10 @@ def markdown(table: dict[str, Any]) -> str:
     return "\n\n".join([*parts, LEGEND]) + "\n"
 
 
-def _number(score: dict[str, Any]) -> str:
-    deviation = "" if score["deviation"] is None else f" ± {score['deviation']:.2f}"
-    return f"{score['mean']:.2f}{deviation}"
+def _number(scores: dict[str, Any], metric: str) -> str:
+    """The mean, and the deviation if there is one. Empty if the metric was not asked for."""
+    values = [scores.get(metric, {}).get(name) for name in ("mean", "deviation")]
+    return " ± ".join(f"{value:.{decimals(metric)}f}" for value in values if value is not None)
 
 
 def _mark(test: dict[str, Any] | None) -> str:

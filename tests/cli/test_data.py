@@ -106,7 +106,8 @@ def test_the_printed_command_reads_the_download(run, server, name, test_file, re
 
 
 def test_gug_is_split_by_its_last_column(run, out):
-    run("gug")
+    command = ["stylejax", "train", "--config=evaluator:grammar", f"--config.data.train={out}/gug"]
+    assert shlex.split(run("gug").splitlines()[-1]) == command
     corpus = load_corpus(out / "gug", source="text", target="score")
     assert corpus.train.flat() == (['He "go" home.'], ["2.5"])
     assert (corpus.dev.sources, corpus.test.sources) == (["She left."], ["Is rain."])

@@ -63,3 +63,8 @@ def test_heavy_libraries_wait_until_they_are_needed():
     script = f"import sys, {modules}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"jax", "openpyxl", "sacrebleu", "sentencex"} & set(loaded)
+
+
+def test_scoring_without_evaluators_never_loads_jax():
+    script = "import sys, stylejax; stylejax.evaluate(['a'], ['b'], ['c']); print(*sys.modules)"
+    assert "jax" not in subprocess.check_output([sys.executable, "-c", script], text=True).split()
