@@ -221,18 +221,18 @@ def test_the_placeholder_stops_the_installation(set_up, pip):
 
 
 def test_installing_upgrades_the_gpu_plugin_too_and_explains_failures(set_up, pip, monkeypatch):
-    set_up(REPOSITORY="file:///clone")
+    set_up(REPOSITORY="file://localhost/clone")
     assert pip.commands[0][-3:] == [
         "jax[cuda12]",
-        "stylejax[demo] @ git+file:///clone",
+        "stylejax[demo] @ git+file://localhost/clone",
         "ipywidgets",
     ]
     monkeypatch.setattr(metadata, "version", lambda _: "99")
     with pytest.raises(SystemExit, match="Restart Python"):
-        set_up(REPOSITORY="file:///clone")
+        set_up(REPOSITORY="file://localhost/clone")
     pip.returncode = 1
     with pytest.raises(SystemExit, match="no such repository"):
-        set_up(REPOSITORY="file:///clone")
+        set_up(REPOSITORY="file://localhost/clone")
 
 
 def test_in_colab_an_upload_is_kept_on_drive(set_up, tmp_path, monkeypatch):
