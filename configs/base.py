@@ -93,7 +93,7 @@ def get_config() -> ConfigDict:
 def _training() -> dict[str, Any]:
     return {
         "steps": 20_000,  # at most
-        "epochs": 0,  # at most; 0 for no limit
+        "epochs": 0,  # at most, or 0; fine-tuning counts the real pairs' passes in pre-training too
         "batch_tokens": 4096,  # of each side, padding included
         "accumulate": 1,  # a batch goes through in so many parts, to save memory
         "shapes": 4,  # padded lengths at most, each of which is compiled

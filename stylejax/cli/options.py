@@ -1,6 +1,8 @@
 """Arguments that several commands take."""
 
 import argparse
+import os
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -13,9 +15,17 @@ _LINES_AT_ONCE = 10_000  # enough to sort into batches of like length
 
 
 def add_config(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--config", default="small", metavar="NAME[:VARIANT]|FILE.py")
+    parser.add_argument("--config", metavar="NAME[:VARIANT]|FILE.py")
     parser.epilog = "Set any key with --config.KEY=VALUE, as in --config.data.train=pairs.csv."
     parser.set_defaults(overrides=[])
+
+
+def config_name(args: argparse.Namespace, overrides: dict[str, str]) -> str:
+    """By default `small`, whose steps would wreck a large `init`. That takes `pretrained`."""
+    from stylejax.rewriting.model import is_pretrained
+
+    init = overrides.get("init")
+    return args.config or (f"pretrained:{init}" if init and is_pretrained(init) else "small")
 
 
 def parse_overrides(words: Sequence[str]) -> dict[str, str]:
@@ -73,6 +83,9 @@ def add_hosts(parser: argparse.ArgumentParser) -> None:
 def join_hosts(args: argparse.Namespace) -> None:
     given: list[Any] = [getattr(args, name, None) for name in ("coordinator", "hosts", "host")]
     if None not in given:
+        # The libraries that connect hosts greet on standard output, which is for results.
+        sys.stdout = os.fdopen(os.dup(1), "w", encoding="utf-8", newline="\n")
+        os.dup2(2, 1)
         stylejax.join_hosts(*given)
     elif given != [None] * 3:
         raise UserError("Give all of --coordinator, --hosts and --host, or none.")

@@ -83,8 +83,10 @@ def _rewrite_table(args: argparse.Namespace, options: dict[str, Any]) -> None:
             "--nbest. To rewrite its lines as they are, send it to standard input."
         )
 
+    rewriter = _load(args)
+
     def rewrite(cells: list[str]) -> list[tuple[str, list[str]]]:
-        ranked = _load(args).candidates(cells, **options)
+        ranked = rewriter.candidates(cells, **options)
         return [(best.output, best.flags) for best, *_ in ranked]
 
     on_leader(lambda: rewrite_column(args.file, args.column, args.out, rewrite, args.encoding))

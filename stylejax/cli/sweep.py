@@ -3,7 +3,7 @@
 import argparse
 
 import stylejax
-from stylejax.cli.options import add_config, parse_overrides
+from stylejax.cli.options import add_config, config_name, parse_overrides
 from stylejax.errors import UserError
 
 
@@ -25,7 +25,8 @@ def run(args: argparse.Namespace) -> None:
     except ValueError:
         raise UserError(f"--seeds is {args.seeds!r}. Give whole numbers, as in 1,2,3.") from None
     overrides = parse_overrides(args.overrides)
-    sweep = stylejax.Sweep(args.config, args.workdir, overrides, seeds, axes, args.stages)
+    name = config_name(args, overrides)
+    sweep = stylejax.Sweep(name, args.workdir, overrides, seeds, axes, args.stages)
     if args.list:
         for index, job in enumerate(sweep.jobs):
             print(index, job.workdir.name, "finished" if job.is_finished() else "to do", sep="\t")

@@ -3,7 +3,7 @@
 import argparse
 
 import stylejax
-from stylejax.cli.options import add_config, add_hosts, parse_overrides
+from stylejax.cli.options import add_config, add_hosts, config_name, parse_overrides
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,7 +16,8 @@ def run(args: argparse.Namespace) -> None:
     from stylejax.pipeline.summary import summary
     from stylejax.runtime.hosts import is_leader
 
-    config = stylejax.load_config(args.config, parse_overrides(args.overrides))
+    overrides = parse_overrides(args.overrides)
+    config = stylejax.load_config(config_name(args, overrides), overrides)
     results = stylejax.train(config, args.workdir)
     if is_leader():
         print(summary(results, args.workdir))

@@ -21,6 +21,7 @@ from stylejax.models.bert import Bert, BertShape, Regressor
 from stylejax.models.interface import Params
 from stylejax.runtime import devices
 from stylejax.runtime.arrays import load_arrays, save_arrays
+from stylejax.runtime.hosts import on_leader
 from stylejax.runtime.mesh import batch_devices, fetched, make_mesh, placed, placed_batch
 from stylejax.runtime.saved import open_model, save_model
 
@@ -65,7 +66,7 @@ class LearnedMetric:
     def save(self, folder: Path) -> None:
         def write(contents: Path) -> dict[str, Any]:
             save_arrays(contents / "weights", self.params)
-            self.tokens.save(contents)
+            on_leader(lambda: self.tokens.save(contents))
             plain = {name: getattr(self, name) for name in ("identity", "criterion", "length")}
             return plain | {"shape": asdict(self.model.bert.shape)}
 

@@ -104,7 +104,7 @@ class BertTokens:
         raise UserError(f"The tokenizer of {folder} has no [CLS] or <s>. Copy the model's own.")
 
     def save(self, folder: Path) -> None:
-        self._tokenizer.save(str(folder / "tokenizer.json"))
+        (folder / "tokenizer.json").write_bytes(self._tokenizer.to_str().encode())
 
     def encode(self, texts: Sequence[str], length: int) -> list[Encoded]:
         """One text or a pair. What exceeds `length` comes in parts, each with its share of both."""

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from stylejax.errors import UserError
-from stylejax.runtime.files import read_json
+from stylejax.runtime.files import checksum, read_json
 
 logger = logging.getLogger(__name__)
 Tensors = dict[str, np.ndarray]
 
 SMALL_FILES = ("*.json", "*.spm", "spiece.model", "merges.txt", "vocab.txt")
 _WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")  # the first that there is
+_VOCABULARIES = ("tokenizer.json", "vocab.json", "vocab.txt", "spiece.model")
 _HUB_ID = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
 
 
@@ -57,6 +58,12 @@ def read_config(folder: Path, name: str = "config.json") -> dict[str, Any]:
 
 def weight_files(folder: Path) -> list[Path]:
     return next(filter(None, (sorted(folder.glob(pattern)) for pattern in _WEIGHTS)), [])
+
+
+def checkpoint_identity(folder: Path) -> str:
+    """Of the files that are read, whatever else lies beside them."""
+    small = {file for pattern in SMALL_FILES for file in folder.glob(pattern)}
+    return "".join(map(checksum, [*sorted(small), *weight_files(folder)]))
 
 
 def read_tensors(folder: Path) -> Tensors:
@@ -101,6 +108,8 @@ def _cached(repository: str) -> Path | None:
     if not isinstance(config, str):
         return None
     folder = Path(config).parent
+    if not any((folder / name).exists() for name in _VOCABULARIES):
+        return None
     shards = [re.search(r"-of-(\d+)", file.name) for file in weight_files(folder)]
     return folder if shards and len(shards) == (int(shards[0][1]) if shards[0] else 1) else None
 

@@ -1,7 +1,7 @@
 """A checkpoint's tokenizer as a vocabulary of stylejax."""
 
 import copy
-import shutil
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,10 +9,11 @@ import numpy as np
 
 from stylejax.data.controls import spelled
 from stylejax.data.symbols import EOS, PAD
+from stylejax.errors import UserError
 from stylejax.hub.files import SMALL_FILES, read_config
 from stylejax.hub.tokenizers import read_tokens
 
-_NOT_TEXT = ("<pad>", "<s>", "</s>", "<unk>", "<mask>")
+_NOT_TEXT = re.compile(r"▁?<(pad|/?s|unk|mask|extra_id_\d+)>")
 
 
 class HubVocabulary:
@@ -26,6 +27,8 @@ class HubVocabulary:
     def __init__(self, folder: Path) -> None:
         self._folder, self._tokens = folder, read_tokens(folder)
         config, ids = read_config(folder), self._tokens.ids
+        if not {"<pad>", "</s>", "<unk>"} <= ids.keys():
+            raise UserError(f"The tokenizer in {folder} lacks <pad>, </s> or <unk>.")
         self.order = np.arange(config["vocab_size"])  # the checkpoint's id for each of ours
         for ours, piece in ((PAD, "<pad>"), (EOS, "</s>")):
             place = self.order.tolist().index(ids[piece])
@@ -34,7 +37,11 @@ class HubVocabulary:
         self.ours: list[int] = np.argsort(self.order).tolist()
         self.opening = [self.ours[ids["<s>"]]] if config["model_type"] == "bart" else []
         self._unknown = self.ours[ids["<unk>"]]
-        self._not_text = {self.ours[ids[piece]] for piece in _NOT_TEXT if piece in ids}
+        self._not_text = {
+            self.ours[token]
+            for piece, token in ids.items()
+            if _NOT_TEXT.fullmatch(piece) and token < len(self)  # some models lack the last
+        }
 
     def with_prefix(self, prefix: str) -> "HubVocabulary":
         changed = copy.copy(self)
@@ -65,18 +72,22 @@ class HubVocabulary:
         return self._tokens.decode(theirs)
 
     def unwritable(self) -> tuple[int, ...]:
-        return (PAD,)
+        return PAD, self._unknown
 
-    def unknown_lines(self, lines: Sequence[str], is_source: bool) -> list[str]:
-        encoded = self._closed(self._tokens.encode(lines, is_source))
-        return [line for line, own in zip(lines, encoded, strict=True) if self._unknown in own]
+    def misspelled(self, sources: Sequence[str], targets: Sequence[str]) -> list[str]:
+        """Sources with an unknown token, and targets that do not come back as they are."""
+        read = zip(sources, self.encode_sources(sources, [()] * len(sources)), strict=True)
+        written = zip(targets, self.decode(self.encode(targets)), strict=True)
+        return [line for line, tokens in read if self._unknown in tokens] + [
+            line for line, spelled in written if line.split() != spelled.split()
+        ]
 
     def save(self, folder: Path) -> None:
         """The checkpoint's config and tokenizer, without the index of its weights."""
         folder.mkdir(parents=True, exist_ok=True)
         for file in (file for pattern in SMALL_FILES for file in self._folder.glob(pattern)):
             if not file.name.endswith(".index.json"):
-                shutil.copyfile(file, folder / file.name)
+                (folder / file.name).write_bytes(file.read_bytes())
 
     def _closed(self, lines: list[list[int]]) -> list[list[int]]:
         """A sentence that spells `</s>` does not get to end there."""

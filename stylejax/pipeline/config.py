@@ -43,7 +43,7 @@ _CHOICES = {
 }
 _COUNTS = (
     *("size", "width", "heads", "hidden", "state", "encoder_layers", "decoder_layers", "max_dev"),
-    *("batch_tokens", "shapes", "evaluate_every", "plateau_patience", "average"),
+    *("batch_tokens", "accumulate", "shapes", "evaluate_every", "plateau_patience", "average"),
 )
 _SHARES = ("dropout", "inner_dropout", "label_smoothing", "generator_share")
 _RANGES = {
@@ -83,6 +83,8 @@ def checked(config: ConfigDict | str) -> ConfigDict:
         low, high = _RANGES.get(name, (0, math.inf))
         if name in _CHOICES:
             check_choice(key, value, _CHOICES[name])
+        elif name == "frozen":
+            _check_pattern(key, value)
         elif isinstance(value, int | float) and not (low <= value <= high and value < math.inf):
             limits = f"at least {low}" if high == math.inf else f"from {low} to {high}"
             raise UserError(f"{key} is {value}. It must be {limits}.")
@@ -137,6 +139,13 @@ def call_config(name: str, function: Callable[..., T], variant: str, **keywords:
     if typing.get_origin(annotation := parameters[0].annotation) is typing.Literal:
         check_choice("variant", variant, typing.get_args(annotation))
     return function(variant, **keywords)
+
+
+def _check_pattern(key: str, pattern: str) -> None:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise UserError(f"{key} is no regular expression ({error}). Try table|norm.") from None
 
 
 def _flattened(section: ConfigDict, prefix: str = "") -> Iterator[tuple[str, Any]]:

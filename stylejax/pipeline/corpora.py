@@ -1,14 +1,17 @@
 """The corpora that a config's `data` section names: one for each direction that is learned."""
 
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
+from pathlib import Path
 
 from ml_collections import ConfigDict
 
 from stylejax.data.bible import builtin_corpus
 from stylejax.data.controls import MOST_STYLES
-from stylejax.data.corpus import Corpus, Pairs, load_corpus, sample_indices
+from stylejax.data.corpus import Corpus, Pairs, load_corpus, read_pairs, sample_indices
 from stylejax.data.filters import held_out_test
+from stylejax.data.sides import splits_in_folder
 from stylejax.errors import UserError
 from stylejax.rewriting.splitting import split_sentences
 
@@ -31,7 +34,7 @@ def read_corpora(config: ConfigDict) -> tuple[list[Corpus], list[str]]:
         corpus, raw = _builtin(data)
         corpora = [corpus]
     if data.both_ways:
-        corpora.append(_reversed(corpora[0]))
+        corpora.append(_reversed(corpora[0], data))
     if len({corpus.target for corpus in corpora}) < len(corpora) or len(corpora) > MOST_STYLES:
         raise UserError(f"A model writes at most {MOST_STYLES} styles. Name each of them once.")
     return (_without_leaks(corpora) if len(corpora) > 1 else corpora), raw
@@ -65,9 +68,18 @@ def _builtin(data: ConfigDict) -> tuple[Corpus, list[str]]:
     return replace(corpus, train=corpus.train.select(chosen)), raw
 
 
-def _reversed(corpus: Corpus) -> Corpus:
+def _reversed(corpus: Corpus, data: ConfigDict) -> Corpus:
+    """The way back reads the first reference, unless the files have a way back, as GYAFC's do."""
+
+    def turned(pairs: Pairs, path: str | Path | None) -> Pairs:
+        if path:
+            with suppress(UserError):  # the target has only numbered references
+                return read_pairs(path, corpus.target, corpus.source, data.encoding)[2]
+        return Pairs(pairs.references[0], [pairs.sources])
+
+    _, dev, test = splits_in_folder(Path(data.train).expanduser()) if data.train else [None] * 3
+    held_out = turned(corpus.dev, data.dev or dev), turned(corpus.test, data.test or test)
     sources, targets = corpus.train.flat()
-    held_out = (Pairs(pairs.references[0], [pairs.sources]) for pairs in (corpus.dev, corpus.test))
     return Corpus(corpus.target, corpus.source, Pairs(targets, [sources]), *held_out)
 
 

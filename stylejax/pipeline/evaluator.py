@@ -19,6 +19,7 @@ from stylejax.errors import UserError
 from stylejax.evaluation.correlation import agreement, pearson
 from stylejax.evaluation.regressor import LearnedMetric
 from stylejax.hub.bert import BertTokens, find_bert, read_bert
+from stylejax.hub.files import checkpoint_identity
 from stylejax.models.bert import Bert, Regressor, regressor_params
 from stylejax.models.interface import Params
 from stylejax.pipeline.fitting import Task, fit_stage
@@ -27,7 +28,6 @@ from stylejax.pipeline.results import network_size
 from stylejax.pipeline.run import Workspace
 from stylejax.pipeline.stages import digest, exclusive
 from stylejax.runtime.devices import training_dtype
-from stylejax.runtime.files import checksum
 from stylejax.runtime.mesh import fetched, placed
 from stylejax.runtime.saved import saved_folder
 from stylejax.training.loss import Totals
@@ -83,7 +83,7 @@ def _ratings(config: ConfigDict) -> tuple[Ratings, Ratings, Ratings]:
 
 
 def _scaled(ratings: Ratings, train: Ratings) -> Float[np.ndarray, " example"]:
-    return np.interp(ratings.scores, (min(train.scores), max(train.scores)), (0, 1))
+    return (np.array(ratings.scores) - min(train.scores)) / np.ptp(train.scores)
 
 
 def _initial(run: Workspace) -> LearnedMetric:
@@ -100,7 +100,7 @@ def _initial(run: Workspace) -> LearnedMetric:
     params = placed(regressor_params(shape, weights, jax.random.key(config.seed)), run.mesh)
     length = min(config.data.max_length, shape.positions - shape.first_position)
     return LearnedMetric(
-        checksum(folder), config.criterion, model, params, tokens, length, run.mesh
+        checkpoint_identity(folder), config.criterion, model, params, tokens, length, run.mesh
     )
 
 

@@ -22,7 +22,8 @@ from stylejax.pipeline.run import Run
 from stylejax.pipeline.stages import Stage, digest
 from stylejax.rewriting.model import Model
 from stylejax.rewriting.neural import SPARE_TOKENS, NeuralEngine, SearchSettings, plain_rules
-from stylejax.runtime.mesh import placed, state_shardings
+from stylejax.runtime.devices import LARGE_WIDTH
+from stylejax.runtime.mesh import state_shardings
 
 logger = logging.getLogger(__name__)
 _VOCABULARY_LINES = 500_000
@@ -48,15 +49,22 @@ def load_init(run: Run) -> Model | None:
     """Refuses a model that cannot learn the pairs, before any work is done for it."""
     config = run.config
     if not config.init:
+        if config.data.prefix:
+            raise UserError("data.prefix is for hub models. Use it with --config=pretrained.")
         return None
     logger.info("The vocabulary, architecture and weights come from %s.", config.init)
-    init = Model.load(config.init, prefix=config.data.prefix)
+    init = Model.load(config.init, prefix=config.data.prefix, mesh=run.mesh)
     if init.network is None:
         raise UserError(f"init is {config.init}, a transducer. Give a neural model.")
     if isinstance(vocabulary := init.network.vocabulary, HubVocabulary):
+        is_rough = config.finetune.optimizer == "muon" and config.finetune.learning_rate >= 1e-3
+        if is_rough and init.network.models[0].architecture.width >= LARGE_WIDTH:
+            raise UserError(
+                f"Steps that suit a small model would wreck {config.init}. Use the config "
+                f"pretrained:{config.init}."
+            )
         for each in run.directions:
-            lines = vocabulary.unknown_lines(each.sources, is_source=True)
-            if lines := lines + vocabulary.unknown_lines(each.targets, is_source=False):
+            if lines := vocabulary.misspelled(each.sources, each.targets):
                 raise UserError(
                     f"The tokenizer of {config.init} cannot spell {len(lines)} of the training "
                     f"sentences, such as {min(lines, key=len)!r}. Start from a model that can "
@@ -74,7 +82,7 @@ def _inherited(run: Run, init: Model) -> Start:
         model = make_model(replace(model.architecture, **asked))
         params = {"params": _random_params(run, model)["params"] | params["params"]}
         key = digest(key, asked, run.config.seed)
-    return model, placed(params, run.mesh), vocabulary, key
+    return model, params, vocabulary, key
 
 
 def _new(run: Run, synthetic: list[Stage]) -> Start:

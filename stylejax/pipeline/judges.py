@@ -20,7 +20,10 @@ def config_judges(config: ConfigDict, stages: Path) -> list[Judge]:
 
         def scores(texts: Texts) -> list[float]:
             inputs = [identity, config.precision, texts]
-            return Stage(stages, criterion, inputs, lambda _: loaded().scores(texts)).result
+            stage = Stage(
+                stages, criterion, inputs, lambda _: loaded().scores(texts), together=True
+            )
+            return stage.result
 
         return Judge(criterion, identity, scores)
 

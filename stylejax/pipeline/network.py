@@ -4,16 +4,15 @@ import logging
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
 
-import numpy as np
 from ml_collections import ConfigDict
 
 from stylejax.data.tokens import Example, TokenPairs
 from stylejax.hub.vocabulary import HubVocabulary
+from stylejax.models.interface import Params
 from stylejax.pipeline.examples import real_examples, synthetic_examples, tokenized
 from stylejax.pipeline.fitting import Corpora, dev_likelihood, train_stage
+from stylejax.pipeline.results import dev_score
 from stylejax.pipeline.run import Run
 from stylejax.pipeline.stages import Stage, digest
 from stylejax.rewriting.model import Model
@@ -43,10 +42,6 @@ class Network:
     def model(self) -> Model:
         return self.run.model([self.key, self.engine.settings], network=self.engine)
 
-    def score_on_dev(self, beam: int | None = None, **engine_parts: Any) -> float:
-        model = self.run.model(None, network=replace(self.engine, **engine_parts))
-        return self.run.score_on_dev(model, beam)
-
     def pretrained(self, synthetic: list[Stage]) -> "Network":
         """Selects by the likelihood of a few raw sentences, the same under every objective."""
         run, settings = self.run, self.run.config.pretrain
@@ -73,11 +68,18 @@ class Network:
         run, settings = self.run, ConfigDict(self.run.config.finetune.to_dict())
         if not self.histories and not run.config.init:
             settings.learning_rate *= settings.scratch_factor
+        if self.histories and settings.epochs:
+            passes = run.config.pretrain.epochs * run.config.pretrain.real_pairs
+            settings.epochs = max(1, settings.epochs - passes)
+
+        def greedy_score(params: Params) -> float:
+            network = replace(self.engine, params=(params,))
+            return run.score_on_dev(run.model(None, network=network), beam=1)
 
         def corpora() -> tuple[list[TokenPairs], DevScore]:
             tokens = [self._tokenized(real_examples(run))]
             if run.config.metric != "perplexity":
-                return tokens, lambda params: self.score_on_dev(beam=1, params=(params,))
+                return tokens, greedy_score
             dev = TokenPairs.write(real_examples(run, True), self.engine.vocabulary)
             return tokens, dev_likelihood(run, self.engine, dev, settings)
 
@@ -86,27 +88,24 @@ class Network:
 
     def tuned(self) -> "Network":
         """Tries each search setting in turn. Only a clear gain on dev moves it."""
-        # transformers has no copy bonus, so a hub model gets one only if asked.
-        is_exportable = isinstance(self.engine.vocabulary, HubVocabulary)
-        is_exportable &= not self.engine.settings.copy_bonus
-        takes_bonus = self.run.main.profile.same_language and not is_exportable
+        logger.info("Tuning the search on dev.")
+        best = self
+        for name in filter(self._is_tunable, _TUNING_GRID):
+            engines = (best.engine.with_settings(**{name: value}) for value in _TUNING_GRID[name])
+            winner = max((replace(self, engine=each) for each in engines), key=Network._dev_score)
+            if winner._dev_score() > best._dev_score() + _MIN_TUNING_GAIN:
+                best = winner
+        return best
 
-        def build(_: Path) -> dict[str, Any]:
-            logger.info("Tuning the search on dev.")
-            best, best_score = self.engine, self.score_on_dev()
-            for name, values in _TUNING_GRID.items():
-                current = getattr(best.settings, name)
-                if current is None or (name == "copy_bonus" and not takes_bonus):
-                    continue
-                trials = [best.with_settings(**{name: v}) for v in values if v != current]
-                scores = [self.score_on_dev(settings=trial.settings) for trial in trials]
-                if max(scores) > best_score + _MIN_TUNING_GAIN:
-                    best, best_score = trials[np.argmax(scores)], max(scores)
-            return vars(best.settings)
+    def _is_tunable(self, name: str) -> bool:
+        settings = self.engine.settings
+        if name == "copy_bonus":  # transformers has none, so a hub model gets one only if asked
+            is_wanted = settings.copy_bonus or not isinstance(self.engine.vocabulary, HubVocabulary)
+            return bool(is_wanted) and self.run.main.profile.same_language
+        return settings.beam > 1 if name == "length_penalty" else settings.length is not None
 
-        inputs = [self.key, self.engine.settings, self.run.dev_key]
-        stage = self.run.stage("tune", inputs, build, together=True)
-        return replace(self, engine=self.engine.with_settings(**stage.result))
+    def _dev_score(self) -> float:
+        return dev_score(self.run, self.model())
 
     def _trained(
         self, name: str, settings: ConfigDict, inputs: list, corpora: Corpora

@@ -68,16 +68,19 @@ class Workspace:
     def publish(self, save: Callable[[Path], None], test: Any, report: str, results: Any) -> None:
         """`results.json` goes first and comes back last, so it never describes another model."""
 
-        def write() -> None:
+        def withdraw() -> None:
             for name in ("results.json", "report.html"):
                 (self.workdir / name).unlink(missing_ok=True)
-            save(self.workdir / "model")
+
+        def describe() -> None:
             write_json(self.workdir / "config.json", self.config.to_dict())
             write_json(self.workdir / "test.json", test)
             write_text(self.workdir / "report.html", report)
             write_json(self.workdir / "results.json", results)
 
-        on_leader(write)
+        on_leader(withdraw)
+        save(self.workdir / "model")
+        on_leader(describe)
 
 
 class Run(Workspace):

@@ -13,7 +13,7 @@ from etils.epath import Path
 from stylejax import __version__
 from stylejax.errors import UserError
 from stylejax.runtime.files import is_bucket, read_json, write_json
-from stylejax.runtime.hosts import on_leader
+from stylejax.runtime.hosts import gathered, on_leader
 
 logger = logging.getLogger(__name__)
 _LONG_STAGES = ("pretrain", "finetune", "sfst", "roundtrip", "backtranslate")
@@ -48,6 +48,10 @@ class Stage:
     ) -> None:
         self.name, self.folder = name, root / f"{name}-{digest(inputs)}"
         marker = self.folder / "done.json"
+        if len(set(gathered(self.folder.name))) > 1:
+            raise UserError(
+                f"The hosts differ in what {name} is made from. Give all the same files."
+            )
         with exclusive(self.folder, wait=True):
             if not on_leader(marker.exists):
                 result = build(self.folder) if together else on_leader(lambda: build(self.folder))

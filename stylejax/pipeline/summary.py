@@ -17,9 +17,8 @@ def summary(results: dict[str, Any], workdir: str | Path) -> str:
             f"--{results['criterion']}={quoted} --source=FILE --output=FILE"
         )
     if "test" not in results:
-        return (
-            f"Fine-tune it with:\n  stylejax train --config.init={quoted} --config.data.train=..."
-        )
+        command = f"stylejax train --config.init={quoted} --config.data.train=... --workdir=..."
+        return f"Fine-tune it with:\n  {command}"
     examples = (f"  {each['source']}\n  → {each['output']}" for each in results["examples"])
     paragraphs = [
         *examples,

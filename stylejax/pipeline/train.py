@@ -21,7 +21,6 @@ from stylejax.rewriting.model import Model, check_model
 from stylejax.runtime import devices
 from stylejax.runtime.files import work_path
 from stylejax.runtime.logs import show_logs
-from stylejax.runtime.mesh import fetched
 
 logger = logging.getLogger(__name__)
 
@@ -40,6 +39,13 @@ def train(
     show_logs()
     devices.prepare()
     cache = work_path(stages or folder / "stages")
+    if config.init and work_path(config.init).resolve() in (
+        folder.resolve(),
+        folder.resolve() / "model",
+    ):
+        raise UserError(
+            f"This run would replace its own init, {config.init}. Give another --workdir."
+        )
     if config.criterion:
         return train_evaluator(Workspace(config, folder, cache))
     if config.init:
@@ -95,6 +101,4 @@ def _with_fallback(run: Run, model: Model, results: dict[str, Any]) -> Model:
 def _publish(run: Run, model: Model, results: dict[str, Any]) -> None:
     test, outputs = run.main.corpus.test, test_outputs(run, model, run.main)
     report = run_report(results, test, outputs, run.main.tokenize)
-    if network := model.network:  # one host saves it
-        model = replace(model, network=replace(network, params=fetched(network.params)))
     run.publish(model.save, {"outputs": outputs, **vars(test), **run.main.scoring}, report, results)

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from stylejax.pipeline.run import Run
 from stylejax.pipeline.stages import Stage
 from stylejax.rewriting.model import Model
 from stylejax.runtime.files import checksum
+from stylejax.runtime.hosts import on_leader
 from stylejax.sfst.model import Transducer
 from stylejax.sfst.settings import SfstSettings
 from stylejax.sfst.statistics import corpus_statistics
@@ -72,5 +74,9 @@ def _cached(
     run: Run, name: str, inputs: list, train: Callable[[], Transducer]
 ) -> tuple[Stage, Transducer]:
     inputs = [run.main.pairs_key, run.main.transducer_tokenize, *inputs]
-    stage = run.stage(name, inputs, lambda folder: train().save(folder))
+
+    def build(folder: Path) -> None:
+        on_leader(lambda: replace(train())).save(folder)  # a copy has no caches to send along
+
+    stage = run.stage(name, inputs, build, together=True)
     return stage, Transducer.load(stage.folder)

@@ -1,8 +1,10 @@
 """What a model has to offer to become a rewriter: sentences in, ranked hypotheses out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
+
+Ranked = list[tuple[str, float]]  # texts and length-normalised log-probabilities, best first
 
 
 @dataclass(frozen=True)
@@ -17,8 +19,8 @@ class SearchOptions:
 class Engine(Protocol):
     def translate(
         self, sentences: Sequence[str], options: SearchOptions
-    ) -> list[list[tuple[str, float]]]:
-        """For each sentence, 1 to `nbest` of (text, length-normalised log-probability), best first.
+    ) -> Iterable[tuple[int, Ranked]]:
+        """Each sentence's index and its 1 to `nbest` outputs, in the order that they get ready.
 
         Sentences are stripped, not blank, and no longer than those that the model was trained on.
         """

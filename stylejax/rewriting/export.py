@@ -1,15 +1,15 @@
 """Writing a model in another tool's format."""
 
 import logging
-import shutil
 import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 
 from stylejax.errors import UserError
-from stylejax.rewriting.checkpoint import export_checkpoint
+from stylejax.rewriting.huggingface import export_huggingface
 from stylejax.rewriting.model import Model
 from stylejax.rewriting.neural import NeuralEngine
+from stylejax.runtime.files import copy_files, listing, work_path
 from stylejax.sfst.openfst import export_openfst
 
 logger = logging.getLogger(__name__)
@@ -19,14 +19,12 @@ def export(path: str | Path, kind: str, out: str | Path, to: str | None = None) 
     """`kind` is savedmodel, huggingface or openfst. A refusal leaves nothing in `out`."""
     if kind not in _WRITERS:
         raise UserError(f"There is no format {kind!r}. Choose one of {', '.join(_WRITERS)}.")
-    out = Path(out).expanduser().resolve()
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+    folder = work_path(out)
+    if listing(folder) if folder.is_dir() else folder.exists():
         raise UserError(f"{out} already holds something. Remove it, or choose another --out.")
-    model = Model.load(path)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=out.parent) as scratch:
-        _WRITERS[kind](model, Path(scratch, "export"), to)
-        shutil.copytree(Path(scratch, "export"), out, copy_function=shutil.move, dirs_exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        _WRITERS[kind](Model.load(path), Path(scratch, "export"), to)
+        copy_files(Path(scratch, "export"), folder)
 
 
 def _openfst(model: Model, folder: Path, to: str | None) -> None:
@@ -36,7 +34,7 @@ def _openfst(model: Model, folder: Path, to: str | None) -> None:
 
 
 def _huggingface(model: Model, folder: Path, to: str | None) -> None:
-    for style, lead in export_checkpoint(_network(model), list(model.profiles), folder).items():
+    for style, lead in export_huggingface(_network(model), list(model.profiles), folder).items():
         if lead:
             logger.info("To write %s, put %r before each source.", style, lead)
 

@@ -1,27 +1,23 @@
 """A trained model of any kind: saving it, loading it, and making a rewriter of it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from stylejax.data.vocabulary import OwnVocabulary, Vocabulary
+from jax.sharding import Mesh
+
 from stylejax.errors import UserError
-from stylejax.hub.vocabulary import HubVocabulary
-from stylejax.models.attention import BlockDesign
-from stylejax.models.families import make_model
-from stylejax.models.interface import Architecture
-from stylejax.models.pretrained import PretrainedArchitecture
-from stylejax.rewriting.checkpoint import checkpoint_engine, checkpoint_profile, find_checkpoint
-from stylejax.rewriting.engine import SearchOptions
-from stylejax.rewriting.neural import NeuralEngine, SearchSettings, plain_rules
+from stylejax.hub.files import checkpoint_identity
+from stylejax.rewriting.engine import Ranked, SearchOptions
+from stylejax.rewriting.hub_model import checkpoint_engine, checkpoint_profile, find_checkpoint
+from stylejax.rewriting.neural import NeuralEngine
 from stylejax.rewriting.profile import TextProfile
 from stylejax.rewriting.rewriter import Rewriter
+from stylejax.rewriting.stored_network import is_from_hub, load_network, save_network
 from stylejax.runtime import devices
-from stylejax.runtime.arrays import load_arrays, save_arrays
-from stylejax.runtime.files import checksum
-from stylejax.runtime.mesh import make_mesh, placed
+from stylejax.runtime.mesh import make_mesh
 from stylejax.runtime.saved import open_model, save_model, saved_folder
 from stylejax.sfst.model import Transducer
 
@@ -32,8 +28,8 @@ class TransducerEngine:
 
     def translate(
         self, sentences: Sequence[str], options: SearchOptions
-    ) -> list[list[tuple[str, float]]]:
-        return self.transducer.translate(sentences, **asdict(options))
+    ) -> Iterable[tuple[int, Ranked]]:
+        return enumerate(self.transducer.translate(sentences, **asdict(options)))
 
 
 @dataclass(frozen=True)
@@ -73,25 +69,29 @@ class Model:
         def write(contents: Path) -> dict[str, Any]:
             if self.transducer:
                 self.transducer.save(contents / "transducer")
-            return manifest | (_save_network(self.network, contents) if self.network else {})
+            return manifest | (save_network(self.network, contents) if self.network else {})
 
         save_model(folder, write)
 
     @classmethod
-    def load(cls, path: str | Path, precision: str = "auto", prefix: str = "") -> "Model":
+    def load(
+        cls, path: str | Path, precision: str = "auto", prefix: str = "", mesh: Mesh | None = None
+    ) -> "Model":
         """A saved model, a Hugging Face model id, or a folder in that format."""
         devices.prepare()
+        mesh = mesh or make_mesh(local=True)
         if not saved_folder(path):
             folder = find_checkpoint(path)
-            engine = checkpoint_engine(folder, prefix, precision)
+            engine = checkpoint_engine(folder, prefix, precision, mesh)
             profiles = {"target": checkpoint_profile(engine, prefix)}
-            return cls(f"{checksum(folder)} {prefix}", "source", profiles, engine)
+            return cls(f"{checkpoint_identity(folder)} {prefix}", "source", profiles, engine)
         manifest, contents = _open_rewriter(path)
         if prefix and prefix.strip() != manifest.get("prefix"):
             raise UserError(
                 f"{path} was not trained with that prefix, and adds its own. Leave the prefix out."
             )
-        network = _load_network(manifest, contents, precision) if "search" in manifest else None
+        has_network = "architecture" in manifest
+        network = load_network(manifest, contents, precision, mesh) if has_network else None
         transducer = Transducer.load(contents / "transducer") if manifest["transducer"] else None
         profiles = {
             name: TextProfile.from_json(each) for name, each in manifest["profiles"].items()
@@ -112,6 +112,11 @@ def _open_rewriter(path: str | Path) -> tuple[dict[str, Any], Path]:
             f"`evaluate --{criterion}` or `rewrite --rerank`."
         )
     return manifest, contents
+
+
+def is_pretrained(path: str | Path) -> bool:
+    """Whether it is a hub model, or was trained from one."""
+    return not saved_folder(path) or is_from_hub(open_model(path)[0])
 
 
 def load(
@@ -139,39 +144,6 @@ def load(
             raise UserError("Only a model trained with data.control=true takes length or change.")
         model = replace(model, network=model.network.with_settings(**asked), transducer=None)
     return model.rewriter(to)
-
-
-def _save_network(network: NeuralEngine, contents: Path) -> dict[str, Any]:
-    (model,), (params,), vocabulary = network.models, network.params, network.vocabulary
-    manifest = {"architecture": asdict(model.architecture), "search": asdict(network.settings)}
-    save_arrays(contents / "weights", params)
-    if isinstance(vocabulary, HubVocabulary):
-        vocabulary.save(contents / "tokenizer")
-        return manifest | {"prefix": vocabulary.prefix}
-    assert isinstance(vocabulary, OwnVocabulary)
-    (contents / "vocabulary.model").write_bytes(vocabulary.serialized)
-    return manifest | {"moses": vocabulary.moses}
-
-
-def _load_network(manifest: dict[str, Any], contents: Path, precision: str) -> NeuralEngine:
-    shape, mesh = manifest["architecture"], make_mesh(local=True)
-    vocabulary: Vocabulary
-    architecture: Architecture
-    if "design" in shape:
-        vocabulary = HubVocabulary(contents / "tokenizer").with_prefix(manifest["prefix"])
-        architecture = PretrainedArchitecture(**shape | {"design": BlockDesign(**shape["design"])})
-    else:
-        vocabulary = OwnVocabulary((contents / "vocabulary.model").read_bytes(), manifest["moses"])
-        architecture = Architecture(**shape)
-    return NeuralEngine(
-        models=(make_model(architecture),),
-        params=(placed(load_arrays(contents / "weights"), mesh),),
-        vocabulary=vocabulary,
-        settings=SearchSettings(**manifest["search"]),
-        rules=plain_rules(vocabulary),
-        precision=precision,
-        mesh=mesh,
-    )
 
 
 def _ensemble(paths: Sequence[str | Path], models: Sequence[Model]) -> NeuralEngine:

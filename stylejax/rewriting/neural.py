@@ -15,7 +15,7 @@ from stylejax.data.controls import tags
 from stylejax.data.tokens import padded
 from stylejax.data.vocabulary import Vocabulary
 from stylejax.models.interface import Params, Seq2Seq
-from stylejax.rewriting.engine import SearchOptions
+from stylejax.rewriting.engine import Ranked, SearchOptions
 from stylejax.rewriting.shapes import Shape, search_batches
 from stylejax.runtime.devices import search_dtype
 from stylejax.runtime.mesh import batch_devices, fetched, make_mesh, placed_batch
@@ -63,21 +63,18 @@ class NeuralEngine:
 
     def translate(
         self, sentences: Sequence[str], options: SearchOptions
-    ) -> list[list[tuple[str, float]]]:
+    ) -> Iterator[tuple[int, Ranked]]:
         steering = tags(self.settings.style, self.settings.length, self.settings.change)
         sources = self.vocabulary.encode_sources(sentences, [steering] * len(sentences))
         beam = max(options.nbest, 1 if options.temperature else options.beam or self.settings.beam)
         lengths, width = list(map(len, sources)), self.models[0].architecture.width
-        # JAX returns at once, so the device searches on while earlier batches are detokenised.
+        # JAX returns at once, so the device searches on while earlier batches turn into text.
         pending = [
             (members, self._search([sources[i] for i in members], shape, beam, options))
             for members, shape in search_batches(lengths, beam, width, batch_devices(self.mesh))
         ]
-        results: list[list[tuple[str, float]]] = [[] for _ in sentences]
         for members, found in pending:
-            for index, ranked in zip(members, self._texts(found, options.nbest), strict=False):
-                results[index] = ranked
-        return results
+            yield from zip(members, self._texts(found, options.nbest), strict=False)
 
     def _search(
         self, sources: list[list[int]], shape: Shape, beam: int, options: SearchOptions
@@ -115,7 +112,7 @@ class NeuralEngine:
         usual = int(self.settings.length_ratio * source_length)
         return max(usual, 2 * self.rules.min_length) + SPARE_TOKENS
 
-    def _texts(self, found: Hypotheses, nbest: int) -> Iterator[list[tuple[str, float]]]:
+    def _texts(self, found: Hypotheses, nbest: int) -> Iterator[Ranked]:
         tokens, scores = (array[:, :nbest] for array in fetched(found))
         texts = iter(self.vocabulary.decode(tokens.reshape(-1, tokens.shape[-1]).tolist()))
         for row in scores.tolist():

@@ -9,7 +9,7 @@ import numpy as np
 from jaxtyping import Float
 
 from stylejax.errors import UserError
-from stylejax.rewriting.engine import Engine, SearchOptions
+from stylejax.rewriting.engine import Engine, Ranked, SearchOptions
 
 Scorer = Callable[[list[str], list[str]], Float[np.ndarray, " output"]]  # of sources and outputs
 CANDIDATES, _MOST_CANDIDATES = 5, 100
@@ -25,14 +25,15 @@ class RerankingEngine:
 
     def translate(
         self, sentences: Sequence[str], options: SearchOptions
-    ) -> list[list[tuple[str, float]]]:
+    ) -> Iterable[tuple[int, Ranked]]:
         # A pool that grew with `nbest` would let it change the first line.
         if options.nbest > self.candidates:
             raise UserError(
                 f"nbest is {options.nbest}, but only {self.candidates} candidates are reranked. "
                 "Ask for more candidates."
             )
-        pools = self.engine.translate(sentences, replace(options, nbest=self.candidates))
+        found = dict(self.engine.translate(sentences, replace(options, nbest=self.candidates)))
+        pools = [found[index] for index in range(len(sentences))]
         sources = [source for source, pool in zip(sentences, pools, strict=True) for _ in pool]
         texts = (text for pool in pools for text, _ in pool)
         # An empty hypothesis stands for its source, as it will in the output.
@@ -41,10 +42,10 @@ class RerankingEngine:
         for scorer, weight in self.scorers:
             totals += weight * scorer(sources, outputs)
         by_pool = np.split(totals, np.cumsum([len(pool) for pool in pools])[:-1])
-        return [
+        return enumerate(
             [pool[i] for i in np.argsort(-own, kind="stable")[: options.nbest]]
             for pool, own in zip(pools, by_pool, strict=True)
-        ]
+        )
 
 
 def check_reranking(weights: Iterable[float], candidates: int) -> None:

@@ -56,8 +56,8 @@ class Rewriter:
         seed: int = 0,
     ) -> list[str]:
         """The best rewrite of each line."""
-        ranked = self._search(lines, SearchOptions(beam, nbest, strength, temperature, seed))
-        return [rewrites[0].output for rewrites in ranked]
+        options = SearchOptions(beam, nbest, strength, temperature, seed)
+        return [rewrites[0].output for rewrites in self._search(lines, options, flagged=False)]
 
     def candidates(
         self,
@@ -72,7 +72,9 @@ class Rewriter:
         """For each line, 1 to `nbest` different rewrites with scores and flags, best first."""
         return self._search(lines, SearchOptions(beam, nbest, strength, temperature, seed))
 
-    def _search(self, lines: Iterable[str], options: SearchOptions) -> list[list[Rewrite]]:
+    def _search(
+        self, lines: Iterable[str], options: SearchOptions, flagged: bool = True
+    ) -> list[list[Rewrite]]:
         check_options(options)
         longest = self.profile.max_characters
         pieces = [split(line, longest, self.profile.max_sentences) for line in _checked(lines)]
@@ -81,17 +83,19 @@ class Rewriter:
         sentences = [text for text in stripped if 0 < len(text) <= longest and options.strength]
         results = self.engine.translate(sentences, options) if sentences else []
         hypotheses = {
-            sentence: [self._finish(sentence, text, score) for text, score in ranked]
-            for sentence, ranked in zip(sentences, results, strict=True)
+            sentences[index]: [self._finish(sentences[index], *each, flagged) for each in ranked]
+            for index, ranked in results
         }
         return [_rejoin(line, hypotheses)[: options.nbest] for line in pieces]
 
-    def _finish(self, sentence: str, output: str, score: float) -> _Hypothesis:
+    def _finish(self, sentence: str, output: str, score: float, flagged: bool) -> _Hypothesis:
         output = _LINE_BREAK.sub(lambda m: m[0] if m[0] in sentence else " ", output).strip()
         if _BROKEN_CHARACTER not in sentence:
             output = output.replace(_BROKEN_CHARACTER, "")
         # A model that says nothing does not get to delete a sentence.
-        text, flags = protect(sentence, output or sentence, self.profile)
+        text, flags = output or sentence, set[str]()
+        if flagged or self.profile.same_language:  # a translation is only flagged, never repaired
+            text, flags = protect(sentence, text, self.profile)
         return _Hypothesis(text, float(score), flags)
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import jax
 
 PRECISIONS = ("auto", "float32", "bfloat16")
-_LARGE_WIDTH = 512
+LARGE_WIDTH = 512
 
 
 def cache_folder() -> Path:
@@ -55,7 +55,7 @@ def training_dtype(precision: str) -> str:
 def search_dtype(precision: str, width: int = 0, beam: int = 1) -> str:
     """On a CPU, `auto` is float32, in which no output depends on the rest of its batch, except
     for the one case that is slow enough to matter: beam search with a large model."""
-    is_heavy = width >= _LARGE_WIDTH and beam > 1
+    is_heavy = width >= LARGE_WIDTH and beam > 1
     if precision == "auto" and jax.default_backend() == "cpu" and not is_heavy:
         return "float32"
     return training_dtype(precision)

@@ -3,7 +3,7 @@
 With one host, and within `on_leader`, each of these just does its work.
 """
 
-import json
+import pickle
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -20,6 +20,7 @@ from stylejax.runtime.devices import prepare
 
 T = TypeVar("T")
 _SECONDS_TO_NOTICE_A_DEATH = 30
+_LOOPBACK = ("127.", "localhost:", "[::1]:")
 _alone = ContextVar("alone", default=False)
 
 
@@ -34,7 +35,8 @@ def join_hosts(coordinator: str, hosts: int, host: int) -> None:
         hosts,
         host,
         cluster_detection_method="deactivate",
-        coordinator_bind_address=coordinator,
+        # A host's own name may resolve to loopback, where the others cannot reach it.
+        coordinator_bind_address=coordinator if coordinator.startswith(_LOOPBACK) else None,
         heartbeat_timeout_seconds=_SECONDS_TO_NOTICE_A_DEATH,
         shutdown_timeout_seconds=_SECONDS_TO_NOTICE_A_DEATH,
     )
@@ -49,14 +51,14 @@ def is_leader() -> bool:
 
 
 def gathered(value: T) -> list[T]:
-    """Each host's value, by way of JSON. No host goes on before all have got here."""
+    """Each host's value. No host goes on before all have got here."""
     if is_alone():
         return [value]
-    own = np.frombuffer(json.dumps(value).encode(), np.uint8)
+    own = np.frombuffer(pickle.dumps(value), np.uint8)
     sizes = multihost_utils.process_allgather(np.array(len(own)))
     room = 1 << max(8, int(sizes.max()).bit_length())  # few shapes to compile
     rows = multihost_utils.process_allgather(np.pad(own, (0, room - len(own))))
-    return [json.loads(row[:size].tobytes()) for row, size in zip(rows, sizes, strict=True)]
+    return [pickle.loads(row[:size].tobytes()) for row, size in zip(rows, sizes, strict=True)]
 
 
 def on_leader(work: Callable[[], T]) -> T:

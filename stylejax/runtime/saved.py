@@ -4,12 +4,12 @@ Replacing `model.json` is the one step that turns an old model into a new one, s
 leaves the old one whole.
 """
 
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from etils import epath
+from filelock import FileLock
 
 from stylejax.errors import UserError
 from stylejax.runtime.devices import cache_folder
@@ -22,26 +22,31 @@ from stylejax.runtime.files import (
     work_path,
     write_json,
 )
+from stylejax.runtime.hosts import on_leader
 
 FORMAT = 1
 _MANIFEST = "model.json"
 
 
-def save_model(folder: epath.PathLike, write: Callable[[Path], dict[str, Any]]) -> None:
-    """`write` fills a local folder with the model's files, and returns the manifest."""
+def save_model(folder: epath.PathLike, write: Callable[[epath.Path], dict[str, Any]]) -> None:
+    """`write` fills a folder with the model's files, and returns the manifest. All hosts run it."""
     folder = epath.Path(folder)
-    new, old = folder / "a", folder / "b"
-    if (folder / _MANIFEST).exists() and b'"contents": "a"' in (folder / _MANIFEST).read_bytes():
-        new, old = old, new
-    remove(new)
-    with tempfile.TemporaryDirectory() as scratch:
-        local = Path(scratch if is_bucket(folder) else new)
-        local.mkdir(parents=True, exist_ok=True)
-        manifest = write(local)
-        stamp = {"format": FORMAT, "contents": new.name, "checksum": checksum(local)}
-        copy_files(scratch, new)
-    write_json(folder / _MANIFEST, stamp | manifest)
-    remove(old)
+
+    def clear() -> str:
+        in_use = (folder / _MANIFEST).exists() and (folder / _MANIFEST).read_bytes()
+        name = "b" if in_use and b'"contents": "a"' in in_use else "a"
+        remove(folder / name)
+        (folder / name).mkdir(parents=True)
+        return name
+
+    def complete() -> None:
+        stamp = {"format": FORMAT, "contents": name, "checksum": checksum(folder / name)}
+        write_json(folder / _MANIFEST, stamp | manifest)
+        remove(folder / ("b" if name == "a" else "a"))
+
+    name = on_leader(clear)
+    manifest = write(folder / name)
+    on_leader(complete)
 
 
 def saved_folder(path: epath.PathLike) -> epath.Path | None:
@@ -65,9 +70,7 @@ def open_model(path: epath.PathLike) -> tuple[dict[str, Any], Path]:
             )
         contents = folder / manifest["contents"]
         if is_bucket(contents):
-            copy = cache_folder() / f"model-{checksum(folder / _MANIFEST)}"
-            copy_files(contents, copy)
-            contents = copy
+            contents = _local_copy(contents, checksum(folder / _MANIFEST))
         intact = checksum(contents) == manifest["checksum"]
     except UserError:
         raise
@@ -76,3 +79,13 @@ def open_model(path: epath.PathLike) -> tuple[dict[str, Any], Path]:
     if not intact:
         raise UserError(f"The model in {path} is damaged. Copy all of it again, or train again.")
     return manifest, Path(contents)
+
+
+def _local_copy(contents: epath.Path, name: str) -> Path:
+    copy = cache_folder() / "models" / name
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{copy}.lock"):
+        if not copy.exists():
+            copy_files(contents, unfinished := copy.with_suffix(".partial"))
+            unfinished.rename(copy)
+    return copy

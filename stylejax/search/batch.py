@@ -9,7 +9,6 @@ from jax.sharding import Mesh, PartitionSpec
 from jaxtyping import Int, UInt32
 
 from stylejax.models.interface import Params, Seq2Seq
-from stylejax.models.transformer import Transformer
 from stylejax.runtime.mesh import BATCH_AXES, batch_devices
 from stylejax.search.beam import Hypotheses, search
 from stylejax.search.decoder import ensemble, model_decoder, with_copy_bonus
@@ -65,7 +64,7 @@ def _search_rows(
 ) -> Hypotheses:
     (models, beam, steps, rules), (bonus, alpha, nbest, temperature) = plan, dials
     is_lone_greedy = (len(source), len(models), beam) == (1, 1, 1) and temperature is None
-    if is_lone_greedy and isinstance(models[0], Transformer):
+    if is_lone_greedy and hasattr(models[0], "verify"):
         return drafted_greedy(
             models[0],
             params[0],

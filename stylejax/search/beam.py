@@ -55,7 +55,12 @@ def most_probable(logits: Logits, offsets: Scores, ended: Scores, position: Arra
 
 
 def sampled(
-    keys: Array, temperature: Array, logits: Logits, offsets: Scores, ended: Scores, position: Array
+    keys: Array,
+    temperature: Array | float,
+    logits: Logits,
+    offsets: Scores,
+    ended: Scores,
+    position: Array,
 ) -> Choice:
     """Each beam draws its own continuation, with a key for each sentence."""
 
@@ -78,14 +83,16 @@ def search(
     alpha: Array | float = 1.0,
     nbest: Array | int = 1,
     rules: Rules = Rules(),  # noqa: B008  it is frozen
-    sampling: tuple[Array, Array] | None = None,
+    sampling: tuple[Array, Array | float] | None = None,
 ) -> Hypotheses:
     """Finds outputs of at least one token and, with EOS, at most `caps` (which `steps` bounds).
 
     The first `nbest` are final. A row whose cap is 0 is padding. `sampling` is a random key for
     each sentence and a temperature; the beams are then independent samples.
     """
-    choose: Callable[..., Choice] = partial(sampled, *sampling) if sampling else most_probable
+    choose: Callable[..., Choice] = (
+        partial(sampled, sampling[0], sampling[1]) if sampling else most_probable
+    )
 
     def advance(now: _Search) -> _Search:
         logits, state = decoder.step(now.state, now.last.tokens, now.last.parents, now.position)

@@ -44,7 +44,7 @@ def ensemble(members: Sequence[Decoder]) -> Decoder:
 
 
 def with_copy_bonus(
-    decoder: Decoder, source: Int[Array, "batch source"], beam: int, bonus: Float[Array, ""]
+    decoder: Decoder, source: Int[Array, "batch source"], beam: int, bonus: Array | float
 ) -> Decoder:
     """Adds `bonus` nats to the source token that copying would write next."""
     batch, length = source.shape

@@ -7,6 +7,7 @@ from toy import sentences
 from stylejax.data.batches import Batches, bucket_lengths, pair_lengths
 from stylejax.data.tokens import Example, TokenPairs
 from stylejax.data.vocabulary import OwnVocabulary
+from stylejax.runtime.mesh import make_mesh, placed_batch
 
 VOCABULARY = OwnVocabulary.learn(sentences(100, 0), 400, fold_case=True)
 
@@ -46,3 +47,14 @@ def test_a_batch_depends_on_seed_and_step_alone():
 def test_buckets_cover_the_longest_and_follow_the_crowd():
     assert bucket_lengths(np.array([15] * 500 + [60] * 200 + [250]), most=4) == (16, 64, 256)
     assert bucket_lengths(np.array([15] * 500 + [60]), most=1) == (64,)
+
+
+@pytest.mark.parametrize("hosts", [1, 2, 3, 8])
+def test_the_shares_of_any_number_of_hosts_add_up_to_the_batch(hosts):
+    corpus = TokenPairs.write(mixed_lengths(80, hosts), VOCABULARY)
+    batches, mesh = Batches([corpus], 200, 0, (32, 96)), make_mesh()
+    for step in range(len(batches)):
+        rows = np.asarray(placed_batch(batches[step], mesh, parts=hosts).source)
+        shares = np.split(rows, hosts)  # as a sharding cuts it
+        real = [row.tolist() for share in shares for row in share if row.any()]
+        assert real == [row.tolist() for row in batches[step].source if row.any()]

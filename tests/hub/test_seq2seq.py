@@ -21,7 +21,7 @@ def searched(folder, lines, beam):
     """Without the text layer, and with one cap for all, as transformers has."""
     engine = Model.load(folder).network.with_settings(length_ratio=0.0)
     cap = engine.cap(0)
-    return [best for (best, _), *_ in engine.translate(lines, SearchOptions(beam))], cap
+    return [ranked[0][0] for _, ranked in sorted(engine.translate(lines, SearchOptions(beam)))], cap
 
 
 @pytest.mark.parametrize("kind", checkpoints.KINDS)
@@ -62,7 +62,7 @@ def test_tokens_logits_and_greedy_outputs_match(kind, tmp_path):
 )
 def test_the_generation_settings_are_followed(settings, tmp_path):
     folder = checkpoints.save("bart", tmp_path / "bart", **settings)
-    outputs, cap = searched(folder, LINES, beam=None if "num_beams" in settings else 1)
+    outputs, cap = searched(folder, LINES, beam=settings.get("num_beams", 1))
     if "num_beams" not in settings:
         assert searched(folder, LINES[:1], beam=1)[0] == outputs[:1]  # which is drafted
     options = {"max_new_tokens": cap, "forced_eos_token_id": 2}

@@ -33,7 +33,7 @@ def test_an_export_writes_the_same_in_transformers_and_ctranslate2(kind, tmp_pat
 
     to, lead = ("plain", "style 2: ") if both_ways else (None, "")
     engine = stylejax.load(tmp_path / "run", to=to).engine
-    ours = [best.strip() for ((best, _),) in engine.translate(LINES, SearchOptions())]
+    ours = [best.strip() for _, ((best, _),) in sorted(engine.translate(LINES, SearchOptions()))]
     lines = [lead + line for line in LINES]
     assert len(set(ours)) > 1 and checkpoints.generate(out, lines) == ours
 

@@ -101,3 +101,10 @@ def test_vary_makes_a_row_of_each_value(tmp_path):
     )
     models = [(job.config.model.family, job.config.model.width) for job in sweep.jobs]
     assert models == [("lstm", 32), ("lstm", 64), ("conv", 32), ("conv", 64)]
+
+
+def test_both_ways_on_gyafc_uses_its_own_way_back(gyafc):
+    folder = f"{gyafc['data.train']}/Entertainment_Music"
+    _, back = read_corpora(load_config("formality", {"data.train": folder}))[0]
+    assert back.test == load_corpus(folder, source="formal").test
+    assert len(back.test.references) == 4

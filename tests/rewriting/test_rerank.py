@@ -11,10 +11,10 @@ class Exclaiming:
 
     def translate(self, sentences, options):
         counts = (range(min(options.nbest, len(text))) for text in sentences)
-        return [
+        return enumerate(
             [(text + "!" * n, -0.1 * n) for n in own]
             for text, own in zip(sentences, counts, strict=True)
-        ]
+        )
 
 
 def added(sources, outputs):
@@ -23,7 +23,7 @@ def added(sources, outputs):
 
 def translate(weight, nbest=1):
     engine = RerankingEngine(Exclaiming(), [(added, weight)], candidates=3)
-    return engine.translate(["ab", "abcdef"], SearchOptions(nbest=nbest))
+    return [ranked for _, ranked in engine.translate(["ab", "abcdef"], SearchOptions(nbest=nbest))]
 
 
 def test_a_scorer_wins_only_where_its_weight_outdoes_the_model():

@@ -23,7 +23,8 @@ class FakeEngine:
         assert all(s and s == s.strip() and len(s) <= PROFILE.max_characters for s in sentences)
         self.calls.append((list(sentences), options))
         edits = self.edits[: options.nbest]
-        return [[(edit(s), -k - 1.0) for k, edit in enumerate(edits)] for s in sentences]
+        ranked = [[(edit(s), -k - 1.0) for k, edit in enumerate(edits)] for s in sentences]
+        return reversed(list(enumerate(ranked)))
 
 
 def rewriter(*edits):
@@ -120,7 +121,7 @@ def test_mistakes_are_refused_before_the_model_runs(lines, options, message):
 def test_bytes_that_spell_no_character_do_not_reach_the_output():
     class Garbling:
         def translate(self, sentences, options):
-            return [[(f"{sentence}\ufffd", -1.0)] for sentence in sentences]
+            return enumerate([(f"{sentence}\ufffd", -1.0)] for sentence in sentences)
 
     rewriter = Rewriter(Garbling(), TextProfile.of(["one line"], ["one line"], "13a"))
     assert rewriter.rewrite(["fine", "was \ufffd so"]) == ["fine", "was \ufffd so\ufffd"]

@@ -40,7 +40,7 @@ def bucket(tmp_path, monkeypatch):
 def test_a_run_lives_in_a_bucket(bucket, tmp_path, caplog):
     overrides = toy.TINY | {
         "data.train": toy.write_pairs(tmp_path / "pairs.tsv"),
-        "data.raw": toy.write_lines(tmp_path / "raw.txt", toy.sentences(100, 7)),
+        "data.raw": toy.write_lines(tmp_path / "raw.txt", map(toy.styled, toy.sentences(100, 7))),
     }
     config = stylejax.load_config("small", overrides)
     assert stylejax.train(config, f"{BUCKET}/run") == stylejax.train(config, f"{BUCKET}/run")

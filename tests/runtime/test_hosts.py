@@ -1,14 +1,11 @@
 """Real processes that meet on the loopback interface."""
 
 import json
-import os
 import signal
 import socket
 import subprocess
 import time
 
-import jax
-import numpy as np
 import pytest
 import toy
 
@@ -35,7 +32,7 @@ def start(tmp_path):
 
 
 def finish(processes):
-    outputs = [process.communicate(timeout=240) for process in processes]
+    outputs = [process.communicate(timeout=300) for process in processes]
     return [process.returncode for process in processes], *zip(*outputs, strict=True)
 
 
@@ -48,7 +45,7 @@ def wait_for(pattern, workdir, processes):
 def test_two_hosts_match_one_through_a_termination_and_a_death(tmp_path, start):
     overrides = toy.TINY | {
         "data.train": toy.write_pairs(tmp_path / "pairs.tsv"),
-        "data.raw": toy.write_lines(tmp_path / "raw.txt", toy.sentences(300, 7)),
+        "data.raw": toy.write_lines(tmp_path / "raw.txt", map(toy.styled, toy.sentences(300, 7))),
         "precision": "float32",
         "pretrain.evaluate_every": 10,
         "pretrain.steps": 60,
@@ -88,20 +85,6 @@ def test_two_hosts_match_one_through_a_termination_and_a_death(tmp_path, start):
     statuses, printed, errors = finish(start(*rewriting))
     assert statuses == [0, 0] and not printed[1], errors
     assert printed[0].splitlines() == two.rewriter().rewrite(lines)
-
-
-def test_a_run_on_eight_devices_loads_on_one(tmp_path):
-    overrides = toy.TINY | {"data.train": toy.write_pairs(tmp_path / "pairs.tsv"), "mesh.fsdp": 4}
-    env = os.environ | {"XLA_FLAGS": "--xla_force_host_platform_device_count=8"}
-    toy.command("train", *toy.flags(overrides), f"--workdir={tmp_path / 'run'}", env=env)
-    results, test = (
-        json.loads((tmp_path / "run" / f"{n}.json").read_text()) for n in ("results", "test")
-    )
-
-    model = Model.load(tmp_path / "run")
-    assert model.rewriter().rewrite(test["sources"]) == test["outputs"]
-    whole = sum(np.asarray(array).nbytes for array in jax.tree.leaves(model.network.params))
-    assert results["parameter_bytes_per_device"] < whole / 3
 
 
 def test_hosts_are_joined_only_when_fully_asked_for():

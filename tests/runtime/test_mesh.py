@@ -7,11 +7,10 @@ from pathlib import Path
 import pytest
 
 PROGRAM = Path(__file__).with_name("on_eight_devices.py")
-EIGHT = "--xla_force_host_platform_device_count=8 --xla_backend_optimization_level=0"
 
 
 def on_eight_devices(*arguments):
-    env = os.environ | {"XLA_FLAGS": EIGHT, "PYTHONPATH": str(PROGRAM.parents[1])}
+    env = os.environ | {"JAX_NUM_CPU_DEVICES": "8", "PYTHONPATH": str(PROGRAM.parents[1])}
     done = subprocess.run([sys.executable, PROGRAM, *arguments], env=env, capture_output=True)
     assert done.returncode == 0, done.stderr.decode()
     return json.loads(done.stdout)
