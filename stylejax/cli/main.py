@@ -7,11 +7,12 @@ import sys
 from collections.abc import Sequence
 
 from stylejax import __version__
-from stylejax.cli import data, evaluate, export, rewrite, roundtrip, sweep, train
+from stylejax.cli import data, evaluate, export, rewrite, roundtrip, speech, sweep, train
+from stylejax.cli.options import join_hosts
 from stylejax.errors import UserError
 from stylejax.runtime.logs import show_logs
 
-_COMMANDS = (train, rewrite, roundtrip, evaluate, sweep, export, data)
+_COMMANDS = (train, rewrite, roundtrip, speech, evaluate, sweep, export, data)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -35,6 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.stdout.reconfigure(encoding="utf-8", newline="\n")
     show_logs()
     try:
+        join_hosts(args)
         args.run(args)
         sys.stdout.flush()
     except BrokenPipeError:  # the reader has had enough, as `head` does

@@ -49,14 +49,16 @@ def arc_table(
     first = np.flatnonzero(np.diff(state, prepend=-1) | np.diff(word, prepend=-1))
     groups = np.stack([state[first], word[first], first, np.diff(first, append=len(order))], 1)
     groups, at_root = groups.astype(np.int32), state[first] == ROOT
+    root_groups = np.zeros((symbol_word.max() + 1, 2), np.int32)
+    root_groups[groups[at_root, 1]] = groups[at_root, 2:]
     table = (
         automaton.initial,
         cost[order],
         automaton.arc_next[order],
         symbol,
         symbol_closes[symbol],
-        _cuckoo_table(groups[~at_root]),
-        groups[at_root, 2:],
+        cuckoo_table(groups[~at_root]),
+        root_groups,
         *_backoff_chains(automaton),
     )
     return ArcTable(*jax.device_put(table)), order
@@ -67,11 +69,7 @@ def arcs_above_root(
 ) -> Arcs:
     """The `width` cheapest arcs at each back-off level, in the order (beam, level, rank)."""
     states = table.chain_state[state].swapaxes(1, 2)
-    first = size = jnp.zeros_like(states)
-    for slot in _slots(states, word, len(table.groups)):
-        group = table.groups[slot]
-        found = (group[..., 0] == states) & (group[..., 1] == word)
-        first, size = jnp.where(found, group[..., 2], first), jnp.where(found, group[..., 3], size)
+    first, size = look_up(table.groups, states, word)
     return _cheapest(table, first, size, table.chain_cost[state].swapaxes(1, 2), width)
 
 
@@ -104,12 +102,24 @@ def scramble(first: Integers, second: Integers) -> Integers:
     return bits ^ (bits >> 16)
 
 
+def look_up(
+    rows: Int[Array, "slots 4"], state: Int[Array, "*shape"], word: Int[Array, "..."]
+) -> tuple[Int[Array, "*shape"], Int[Array, "*shape"]]:
+    """The two values that a cuckoo table holds for a pair of keys, or zeros."""
+    first = second = jnp.zeros_like(state)
+    for slot in _slots(state, word, len(rows)):
+        row = rows[slot]
+        found = (row[..., 0] == state) & (row[..., 1] == word)
+        first, second = jnp.where(found, row[..., 2], first), jnp.where(found, row[..., 3], second)
+    return first, second
+
+
 def _slots(state: Integers, word: Integers, size: int) -> tuple[Integers, Integers]:
     """The two places where a group may be, in a table whose size is a power of two."""
     return scramble(state, word) & (size - 1), scramble(word, ~state) & (size - 1)
 
 
-def _cuckoo_table(groups: Int[np.ndarray, "groups 4"]) -> Int[np.ndarray, "slots 4"]:
+def cuckoo_table(groups: Int[np.ndarray, "groups 4"]) -> Int[np.ndarray, "slots 4"]:
     """All homeless groups move in at once; the evicted try their other slot in the next round."""
     for bits in count(int(2.2 * len(groups)).bit_length()):
         slots = np.stack(_slots(groups[:, 0], groups[:, 1], 1 << bits))

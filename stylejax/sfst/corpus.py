@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, pairwise
+from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Int
@@ -45,6 +46,20 @@ class Corpus:
 
     def permuted(self, order: Int[np.ndarray, " tokens"]) -> "Corpus":
         return replace(self, ids=self.ids[order])
+
+
+class AlignedPairs(NamedTuple):
+    """All that GIATI needs of the training pairs. A copied word has one id on both sides."""
+
+    vocabulary: list[str]
+    source: Int[np.ndarray, " tokens"]
+    target: Int[np.ndarray, " target_tokens"]
+    links: Links
+    source_opens: Bool[np.ndarray, " tokens"]  # whether a token opens a phrase
+    target_opens: Bool[np.ndarray, " target_tokens"]
+
+    def sides(self) -> tuple[Corpus, Corpus]:
+        return Corpus(self.vocabulary, self.source), Corpus(self.vocabulary, self.target)
 
 
 def pair_ids(first: Int[np.ndarray, " n"], second: Int[np.ndarray, " n"]) -> Int[np.ndarray, " n"]:

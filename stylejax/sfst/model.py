@@ -15,8 +15,9 @@ from jaxtyping import Bool, Float, Int
 
 from stylejax.errors import UserError
 from stylejax.runtime.arrays import load_arrays, save_arrays
+from stylejax.runtime.hosts import on_leader
 from stylejax.sfst.arcs import ArcTable, arc_table, scramble
-from stylejax.sfst.corpus import Corpus, run_offsets
+from stylejax.sfst.corpus import AlignedPairs, Corpus, run_offsets
 from stylejax.sfst.features import FEATURES
 from stylejax.sfst.reorder import NO_REORDERING, new_order
 from stylejax.sfst.settings import WIDEST_BEAM, SfstSettings
@@ -60,6 +61,7 @@ class Transducer:
     reordering: Float[np.ndarray, " features"]
     weights: dict[str, float]
     statistics: dict[str, Any] = field(default_factory=dict)
+    pairs: AlignedPairs | None = None  # from which speech infers automata in spoken order
 
     def translate(
         self,
@@ -95,9 +97,13 @@ class Transducer:
     def encode(self, sentences: Sequence[str]) -> Input:
         tokens = Corpus.of(self.tokenizer.split_all(sentences))
         tokens = tokens.permuted(new_order(tokens, self.reordering))
+        return Input(sentences, tokens, self.read(tokens.vocabulary)[tokens.ids])
+
+    def read(self, tokens: Sequence[str]) -> Int[np.ndarray, " tokens"]:
+        """Each token's place in the input alphabet. An unknown one takes that of its class."""
         index = self._word_index
-        ids = [index[t if t in index else word_class(t, self.endings)] for t in tokens.vocabulary]
-        return Input(sentences, tokens, np.array(ids, np.int32)[tokens.ids])
+        ids = [index[t if t in index else word_class(t, self.endings)] for t in tokens]
+        return np.array(ids, np.int32)
 
     def search(
         self, block: Input, table: ArcTable, shape: Shape, temperature: float = 0.0, seed: int = 0
@@ -167,9 +173,12 @@ class Transducer:
         arrays = {name: values.pop(name)._asdict() for name in _ARRAYS}
         if len(reordering := values.pop("reordering")):  # Orbax stores no empty arrays
             arrays["reordering"] = reordering
+        if pairs := values.pop("pairs"):
+            arrays["pairs"] = pairs._asdict()
+            values["vocabulary"] = arrays["pairs"].pop("vocabulary")
         save_arrays(folder / "arrays", arrays)
         values["settings"] = asdict(self.settings)
-        (folder / "transducer.json").write_text(json.dumps(values))
+        on_leader(lambda: (folder / "transducer.json").write_text(json.dumps(values)))
 
     @classmethod
     def load(cls, folder: Path) -> "Transducer":
@@ -178,6 +187,8 @@ class Transducer:
             values["settings"] = SfstSettings(**values["settings"])
             arrays = load_arrays(folder / "arrays")
             values["reordering"] = arrays.get("reordering", NO_REORDERING)
+            if "pairs" in arrays:
+                values["pairs"] = AlignedPairs(values.pop("vocabulary"), **arrays["pairs"])
             return cls(**values, **{name: kind(**arrays[name]) for name, kind in _ARRAYS.items()})
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise UserError(

@@ -1,11 +1,15 @@
-"""What a user can choose about a transducer."""
+"""What a user can choose about a transducer, and about its search of speech."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from stylejax.errors import UserError
 
 _CHOICES = {"aligner": ("auto", "eflomal", "ibm4"), "unit": ("word", "phrase")}
 WIDEST_BEAM = 128  # the search takes time cubic in the beam
+_SPEECH_BEAMS = range(8, 4097)
 _MINIMA = {"order": 1, "longest_segment": 1, "phrase_threshold": 1, "beam": 1}
 
 
@@ -42,3 +46,40 @@ class SfstSettings:
                 "Phrases need parses: set sfst.source_conllu and sfst.target_conllu to CoNLL-U "
                 "files, or sfst.source_parser and sfst.target_parser to UDPipe models or treebanks."
             )
+
+
+class SpeechWeights(NamedTuple):
+    """Beside the acoustic model's log-probabilities, which weigh 1. All but the first are nats."""
+
+    transducer: float = 2.0
+    word_bonus: float = 2.0
+    letter_bonus: float = 2.5  # in words of the lexicon, as CTC models drop unclear sounds
+    unknown_word: float = 4.0  # the cost of a word outside the lexicon
+    unknown_letter: float = 0.0  # and of each of its letters
+
+    @classmethod
+    def of(cls, given: Mapping[str, float]) -> "SpeechWeights":
+        if isinstance(given, Mapping) and set(given) <= set(cls._fields):
+            numbers = all(isinstance(x, int | float) and math.isfinite(x) for x in given.values())
+            if numbers and cls(**given).transducer > 0:
+                return cls(*map(float, cls(**given)))
+        raise UserError(
+            f"The weights are {given!r}. Give numbers for any of {', '.join(cls._fields)}; "
+            "the first has to be above 0."
+        )
+
+
+class Pruning(NamedTuple):
+    """Of the speech search."""
+
+    beam: int = 128  # hypotheses
+    readings: int = 12  # of each hypothesis in the transducer
+    threshold: float = 50.0  # nats behind the best hypothesis at which another is dropped
+
+    @classmethod
+    def of(cls, beam: int | None) -> "Pruning":
+        if beam is not None and beam not in _SPEECH_BEAMS:
+            raise UserError(
+                f"The beam must be from {_SPEECH_BEAMS[0]} to {_SPEECH_BEAMS[-1]}, not {beam}."
+            )
+        return cls() if beam is None else cls(beam)

@@ -1,7 +1,9 @@
 """GIATI from end to end: align the pairs, label them, and smooth an n-gram over the labels."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from jaxtyping import Bool
@@ -9,13 +11,13 @@ from jaxtyping import Bool
 from stylejax.errors import UserError
 from stylejax.sfst import unknown
 from stylejax.sfst.align import align, read_pharaoh, same_language
-from stylejax.sfst.corpus import Corpus, first_occurrences
+from stylejax.sfst.corpus import AlignedPairs, Corpus, first_occurrences
 from stylejax.sfst.features import default_weights, symbol_features
 from stylejax.sfst.label import Segments, in_phrases, label, word_fallbacks
 from stylejax.sfst.model import Symbols, Transducer
 from stylejax.sfst.parse import parses_of
 from stylejax.sfst.phrases import find_phrases, inventory
-from stylejax.sfst.reorder import NO_REORDERING, learn_reordering, new_order
+from stylejax.sfst.reorder import NO_REORDERING, Weights, learn_reordering, new_order
 from stylejax.sfst.settings import SfstSettings
 from stylejax.sfst.smooth import smooth
 from stylejax.sfst.tokens import COPY, RESPELLED, Tokenizer
@@ -37,27 +39,86 @@ def train_transducer(
     # The target's vocabulary extends the source's, so a copied word has the same id on both sides.
     reserved = [*source.vocabulary, *unknown.CLASSES, COPY, RESPELLED]
     target = Corpus.of(writer.split_all(targets), reserved)
-    vocabulary = target.vocabulary
 
     phrase_opens = _phrase_openings((sources, targets), (source, target), tokenize, settings)
     if settings.alignments:
-        pairs = list(zip(sources, targets, strict=True))
-        links = read_pharaoh(Path(settings.alignments), pairs, source, target)
+        lines = list(zip(sources, targets, strict=True))
+        links = read_pharaoh(Path(settings.alignments), lines, source, target)
     else:
         links = align(source, target, settings.aligner, monolingual)
 
     reordering, crossings_undone = NO_REORDERING, 0.0
     if settings.reorder and not monolingual:
         reordering, crossings_undone = learn_reordering(source, links)
+    pairs = AlignedPairs(target.vocabulary, source.ids, target.ids, links, *phrase_opens)
+    machine = _infer(pairs, reordering, settings, monolingual)
+    in_words = settings.unit == "word"
+    phrases = [[], []] if in_words else list(map(inventory, (source, target), phrase_opens))
+    return Transducer(
+        settings=settings,
+        tokenize=tokenize,
+        common_words=sorted(reader.common_words),
+        phrases=phrases,
+        weights=default_weights(monolingual),
+        statistics={
+            "states": len(machine["automaton"].backoff_state),
+            "arcs": len(machine["automaton"].arc_state),
+            "input_words": len(machine["words"]),
+            "extended_symbols": len(machine["outputs"]),
+            "source_phrases": len(phrases[0]),
+            "target_phrases": len(phrases[1]),
+            "monolingual": monolingual,
+            "reorders": len(reordering) > 0,
+            "crossings_undone": crossings_undone,
+        },
+        pairs=pairs,
+        **machine,
+    )
+
+
+def in_spoken_order(transducer: Transducer) -> Transducer:
+    """The same transducer without pre-ordering, which needs a whole sentence before it can read."""
+    if not len(transducer.reordering):
+        return transducer
+    pairs, monolingual = training_pairs(transducer), transducer.statistics["monolingual"]
+    return replace(transducer, **_infer(pairs, NO_REORDERING, transducer.settings, monolingual))
+
+
+def source_ngram(transducer: Transducer) -> Transducer:
+    """An n-gram of the same order over the same input words, as a transducer that copies."""
+    vocabulary, source, *_ = training_pairs(transducer)
+    index = {token: i for i, token in enumerate(vocabulary)}
+    read_as = np.array([index[word] for word in transducer.words])[transducer.read(vocabulary)]
+    text = Corpus(vocabulary, read_as[source])
+    segments = label(text, text, np.tile(np.arange(len(source)), (2, 1)), longest=1)
+    segments += unknown.copy_fallbacks(segments, vocabulary, monolingual=False)
+    return replace(
+        transducer,
+        automaton=smooth(segments, transducer.settings.order),
+        reordering=NO_REORDERING,
+        weights=dict.fromkeys(transducer.weights, 0.0),
+        **_alphabets(segments, vocabulary),
+    )
+
+
+def training_pairs(transducer: Transducer) -> AlignedPairs:
+    if transducer.pairs is None:
+        raise UserError("This transducer was saved without what speech needs. Train it again.")
+    return transducer.pairs
+
+
+def _infer(
+    pairs: AlignedPairs, reordering: Weights, settings: SfstSettings, monolingual: bool
+) -> dict[str, Any]:
+    """The fields of a transducer that depend on the order in which it reads."""
+    vocabulary, (source, target) = pairs.vocabulary, pairs.sides()
     order = new_order(source, reordering)
-    links = np.stack([np.argsort(order)[links[0]], links[1]])
+    links = np.stack([np.argsort(order)[pairs.links[0]], pairs.links[1]])
 
     segments = label(source.permuted(order), target, links, settings.longest_segment)
-    phrases: list[list[list[str]]] = [[], []]
-    if phrase_opens:
-        phrases = list(map(inventory, (source, target), phrase_opens))
-        reordered_opens = np.diff(np.cumsum(phrase_opens[0])[order], prepend=0) != 0
-        segments = in_phrases(segments, reordered_opens, phrase_opens[1])
+    if settings.unit == "phrase":
+        reordered_opens = np.diff(np.cumsum(pairs.source_opens)[order], prepend=0) != 0
+        segments = in_phrases(segments, reordered_opens, pairs.target_opens)
     endings = unknown.learn_endings(unknown.word_pairs(segments, vocabulary)) if monolingual else {}
     segments = unknown.with_classes(segments, vocabulary, endings)
     segments += word_fallbacks(segments, links)
@@ -67,31 +128,8 @@ def train_transducer(
         automaton = smooth(segments, settings.order, discount_scale=_MONOLINGUAL_DISCOUNT_SCALE)
     else:
         automaton = smooth(segments, settings.order, by_last_output=True)
-    words, outputs, symbols = _alphabets(segments, vocabulary)
-    return Transducer(
-        settings=settings,
-        tokenize=tokenize,
-        common_words=sorted(reader.common_words),
-        endings=endings,
-        words=words,
-        outputs=outputs,
-        symbols=symbols,
-        automaton=automaton,
-        phrases=phrases,
-        reordering=reordering,
-        weights=default_weights(monolingual),
-        statistics={
-            "states": len(automaton.backoff_state),
-            "arcs": len(automaton.arc_state),
-            "input_words": len(words),
-            "extended_symbols": len(outputs),
-            "source_phrases": len(phrases[0]),
-            "target_phrases": len(phrases[1]),
-            "monolingual": monolingual,
-            "reorders": len(reordering) > 0,
-            "crossings_undone": crossings_undone,
-        },
-    )
+    fields = {"endings": endings, "automaton": automaton, "reordering": reordering}
+    return fields | _alphabets(segments, vocabulary)
 
 
 def _checked(sources: Sequence[str], targets: Sequence[str]) -> tuple[list[str], list[str]]:
@@ -108,9 +146,9 @@ def _checked(sources: Sequence[str], targets: Sequence[str]) -> tuple[list[str],
 def _phrase_openings(
     lines: Sequence[Sequence[str]], sides: Sequence[Corpus], tokenize: str, settings: SfstSettings
 ) -> list[Bool[np.ndarray, " tokens"]]:
-    """For each language on its own, which tokens open a phrase. Nothing if the unit is the word."""
+    """For each language on its own, which tokens open a phrase. All, if the unit is the word."""
     if settings.unit == "word":
-        return []
+        return [np.ones(len(side.ids), bool) for side in sides]
     files = (
         (settings.source_conllu, settings.source_parser),
         (settings.target_conllu, settings.target_parser),
@@ -121,9 +159,7 @@ def _phrase_openings(
     ]
 
 
-def _alphabets(
-    segments: Segments, vocabulary: list[str]
-) -> tuple[list[str], list[list[str]], Symbols]:
+def _alphabets(segments: Segments, vocabulary: list[str]) -> dict[str, Any]:
     """The input words, and what each extended symbol writes, reads and costs."""
     example = first_occurrences(segments.symbols)
     word_ids, word = np.unique(segments.source[example], return_inverse=True)
@@ -134,4 +170,5 @@ def _alphabets(
     target = text[segments.target].tolist()
     outputs = [target[start:stop] for start, stop in zip(starts, stops, strict=True)]
     features = symbol_features(segments, vocabulary.index(COPY))
-    return text[word_ids].tolist(), outputs, Symbols(word.astype(np.int32), closes, features)
+    symbols = Symbols(word.astype(np.int32), closes, features)
+    return {"words": text[word_ids].tolist(), "outputs": outputs, "symbols": symbols}

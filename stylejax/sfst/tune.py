@@ -4,10 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
+from jaxtyping import Float
 
 from stylejax.sfst.features import FEATURES
 from stylejax.sfst.model import Transducer
 from stylejax.sfst.viterbi import Shape
+
+Weights = Float[np.ndarray, " weights"]
 
 _ROUNDS = (1.0, 0.7, 0.5)  # how far each round's trials stray, in steps
 _TRIALS = 16
@@ -19,32 +22,37 @@ _LEXICAL, _LEXICAL_STEP, _LEXICAL_FLOOR = ("target_given_source", "source_given_
 def tune(
     transducer: Transducer, dev_sources: Sequence[str], score: Callable[[list[str]], float]
 ) -> Transducer:
-    """Moves to the mean of the best among random nearby weights, a few times over.
-
-    The single best trial owes much to chance on a small dev set; the mean of several does not.
-    """
     if not dev_sources:
         return transducer
     dev = transducer.encode(dev_sources)
     shape = Shape(transducer.settings.beam)
 
-    def named(weights: np.ndarray) -> dict[str, float]:
+    def named(weights: Weights) -> dict[str, float]:
         return dict(zip(FEATURES, weights.tolist(), strict=True))
 
-    def measure(weights: np.ndarray) -> float:
+    def measure(weights: Weights) -> float:
         found = transducer.search(dev, transducer.reweighted_table(named(weights)), shape)
         return score([hypotheses[0][0] for hypotheses in found])
 
-    start = weights = np.array([transducer.weights[name] for name in FEATURES])
+    start = np.array([transducer.weights[name] for name in FEATURES])
     lexical = np.isin(FEATURES, _LEXICAL)
     steps = np.where(lexical, _LEXICAL_STEP, _STEP)
     floors = np.where(lexical, _LEXICAL_FLOOR, -np.inf)
-    random = np.random.default_rng(0)
+    weights = climb(measure, start, steps, floors, _TRIALS)
+    return transducer if weights is start else replace(transducer, weights=named(weights))
+
+
+def climb(
+    measure: Callable[[Weights], float], start: Weights, steps: Weights, floors: Weights, count: int
+) -> Weights:
+    """Moves to the mean of the best among `count` random nearby weights, a few times over.
+
+    The single best trial owes much to chance on a small dev set; the mean of several does not.
+    """
+    weights, random = start, np.random.default_rng(0)
     for reach in _ROUNDS:
-        offsets = reach * steps * random.standard_normal((_TRIALS // 2, len(steps)))
+        offsets = reach * steps * random.standard_normal((count // 2, len(steps)))
         trials = np.maximum(weights + np.vstack([offsets, -offsets]), floors)
         scores = np.array([measure(trial) for trial in trials])
         weights = trials[scores >= np.quantile(scores, 0.75)].mean(axis=0)
-    if measure(weights) <= measure(start):
-        return transducer
-    return replace(transducer, weights=named(weights))
+    return weights if measure(weights) > measure(start) else start

@@ -14,6 +14,8 @@ from stylejax.sfst.label import Segments
 from stylejax.sfst.tokens import COPY, RESPELLED, UNKNOWN
 
 CLASSES = tuple(UNKNOWN + name for name in ("word", "name", "number", "sign", "respelled"))
+NAME = CLASSES[1]
+LETTERED_CLASSES = (*CLASSES[:2], CLASSES[-1])
 
 _RARE = 2  # occurrences
 _LEAD = 2  # distinct words

@@ -11,12 +11,12 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Bool, Float, Int, UInt32
+from jaxtyping import Array, Float, Int, UInt32
 
-from stylejax.sfst.arcs import Arcs, ArcTable, arcs_above_root, arcs_at_root, scramble
+from stylejax.sfst.arcs import ArcTable, scramble
+from stylejax.sfst.step import expand, pick, prune
 
 _LANES, _STEPS = 64, 32
-_LEAST_WIDTH = 4  # arcs tried at each back-off level; wide beams try more
 
 
 class Shape(NamedTuple):
@@ -106,72 +106,23 @@ def _advance(
 
     def step(beam: _Beam, inputs: Int[Array, "2 lanes"]) -> tuple[_Beam, _Pointers]:
         word, noise = inputs
-        parent, arcs = _expand(table, beam, word, shape)
-        cost, identity = _pick(beam.cost, parent) + arcs.cost, table.next_state[arcs.arc]
+        parent, arcs = expand(table, beam.state, beam.cost, word, shape.alternatives)
+        cost, identity = pick(beam.cost, parent) + arcs.cost, table.next_state[arcs.arc]
         if shape.sample:
             cost -= temperature * _gumbel(scramble(noise, table.symbol[arcs.arc]))
         if shape.alternatives:
-            identity = scramble(_pick(beam.written, parent), table.symbol[arcs.arc])
+            identity = scramble(pick(beam.written, parent), table.symbol[arcs.arc])
             identity = scramble(identity, table.next_state[arcs.arc])
-        chosen, cost = _prune(cost, identity, table.closes[arcs.arc], shape.beam)
+        chosen, cost = prune(cost, identity, table.closes[arcs.arc], shape.beam)
         cost = jnp.where(cost <= cost[0] + threshold, cost, jnp.inf)
-        parent, arc, arc_cost = (_pick(column, chosen) for column in (parent, *arcs))
-        written = scramble(_pick(beam.written, parent), table.symbol[arc])
+        parent, arc, arc_cost = (pick(column, chosen) for column in (parent, *arcs))
+        written = scramble(pick(beam.written, parent), table.symbol[arc])
         survivors = _Beam(table.next_state[arc], cost, written)
         start = _start(table.initial, shape.beam)
         pointers = _Pointers(parent, table.symbol[arc], jnp.where(cost < jnp.inf, arc_cost, cost))
         return jax.tree.map(partial(jnp.where, word == 0), start, survivors), pointers
 
     return lax.scan(step, beam, chunk.swapaxes(0, 1))
-
-
-def _expand(
-    table: ArcTable, beam: _Beam, word: Int[Array, " lanes"], shape: Shape
-) -> tuple[Int[Array, "candidates lanes"], Arcs]:
-    """The parent and arc of each way to read the word."""
-    everyone = lax.broadcasted_iota(np.int32, beam.state.shape, 0)
-    width = _LEAST_WIDTH if shape.alternatives else max(_LEAST_WIDTH, shape.beam // 4)
-    # Of the hypotheses that back off all the way, only the best can be on the best path.
-    _, best = _argmin(beam.cost + table.root_cost[beam.state])
-    at_root = everyone if shape.alternatives else best
-    above = arcs_above_root(table, beam.state, word, width)
-    root = arcs_at_root(table, _pick(beam.state, at_root), word, 2 * width)
-    parents = [
-        rows.repeat(len(arcs.arc) // len(rows), axis=0)
-        for rows, arcs in ((everyone, above), (at_root, root))
-    ]
-    return jnp.vstack(parents), Arcs(*map(jnp.vstack, zip(above, root, strict=True)))
-
-
-def _prune(
-    cost: Float[Array, "candidates lanes"],
-    identity: Int[Array, "candidates lanes"],
-    closes: Bool[Array, "candidates lanes"],
-    size: int,
-) -> tuple[Int[Array, "beam lanes"], Float[Array, "beam lanes"]]:
-    """The cheapest candidates with distinct identities, and their costs.
-
-    The first has finished its segment, so that whatever word comes next, one path goes on.
-    """
-
-    def take(left: Array, eligible: Array) -> tuple[Array, tuple[Array, Array]]:
-        best, index = _argmin(eligible)
-        return jnp.where(identity == _pick(identity, index), jnp.inf, left), (index[0], best[0])
-
-    left, first = take(cost, jnp.where(closes, cost, jnp.inf))
-    _, rest = lax.scan(lambda left, _: take(left, left), left, length=size - 1)
-    return jnp.vstack([first[0], rest[0]]), jnp.vstack([first[1], rest[1]])
-
-
-def _argmin(cost: Float[Array, "n lanes"]) -> tuple[Float[Array, "1 lanes"], Int[Array, "1 lanes"]]:
-    """The minimum and its place, by two plain reductions, which XLA vectorises on a CPU."""
-    best = cost.min(axis=0, keepdims=True)
-    rows = lax.broadcasted_iota(np.int32, cost.shape, 0)
-    return best, jnp.where(cost == best, rows, len(cost) - 1).min(axis=0, keepdims=True)
-
-
-def _pick(values: Array, rows: Int[Array, "n lanes"]) -> Array:
-    return jnp.take_along_axis(values, rows, axis=0, mode="promise_in_bounds")
 
 
 def _gumbel(bits: UInt32[Array, "*shape"]) -> Float[Array, "*shape"]:

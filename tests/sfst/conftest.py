@@ -21,12 +21,12 @@ def _rewrites():
     return pairs
 
 
-def _random_pairs(seed, count=60):
+def _random_pairs(seed, count, words):
     """Noisy pairs with ambiguity, insertions, deletions and crossings, and their true links."""
     rng = random.Random(seed)
     sources, targets, links = [], [], []
     for _ in range(count):
-        source = rng.choices("abcde", k=rng.randint(1, 7))
+        source = rng.choices(words, k=rng.randint(1, 7))
         written = [
             (i, f"{word}{rng.randrange(2)}")
             for i, word in enumerate(source)
@@ -52,8 +52,8 @@ def styler(rewrites):
 
 @pytest.fixture
 def random_transducer(tmp_path):
-    def train(seed, count=60, **settings):
-        sources, targets, links = _random_pairs(seed, count)
+    def train(seed, count=60, words="abcde", **settings):
+        sources, targets, links = _random_pairs(seed, count, words)
         (tmp_path / "links").write_text("\n".join(links) + "\n")
         settings = SfstSettings(alignments=str(tmp_path / "links"), **{"reorder": False} | settings)
         return train_transducer(sources, targets, "13a", settings)
