@@ -121,7 +121,7 @@ class _NormOverTime(nn.Module):
     @nn.compact
     def __call__(self, x: Frames, real: Bool[Array, "batch frames 1"]) -> Frames:
         def mean(values: Frames) -> Float[Array, "batch 1 width"]:
-            return (real / real.sum(1, keepdims=True).clip(1)).swapaxes(1, 2) @ values
+            return values.sum(1, keepdims=True, where=real) / real.sum(1, keepdims=True).clip(1)
 
         x -= mean(x)
         scale = self.param("scale", nn.initializers.ones, x.shape[-1:])
