@@ -140,12 +140,13 @@ def _moves(
     child, exists = look_up(tree.branches, node.repeat(labels.size, axis=1), labels)
     bonus = weights.letter_bonus * tree.is_letter[labels]
     letter = letter_costs.argmin()
+    is_new = (letter != last) & tree.is_letter[letter]  # padding frames have no letter
     spelling_freely = weights.unknown_letter + (node == BETWEEN_WORDS) * weights.unknown_word
     # Whether a move is allowed, what it costs beside its label, its node and its label.
     moves: list[tuple[ArrayLike, ...]] = [
         (True, 0.0, node, tree.blank),
         (last != tree.blank, 0.0, node, last),
-        ((node <= IN_UNKNOWN_WORD) & (letter != last), spelling_freely, IN_UNKNOWN_WORD, letter),
+        ((node <= IN_UNKNOWN_WORD) & is_new, spelling_freely, IN_UNKNOWN_WORD, letter),
         ((exists > 0) & (labels != last), -bonus, child, labels),
     ]
     columns = zip(*(jnp.broadcast_arrays(*move) for move in moves), strict=True)

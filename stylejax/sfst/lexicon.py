@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import jax
 import numpy as np
-from jaxtyping import Int
+from jaxtyping import Bool, Int
 
 from stylejax.data.spelling import NO_LABEL, Alphabet, Spelling
 from stylejax.errors import UserError
@@ -17,6 +17,7 @@ from stylejax.sfst.ctc import BETWEEN_WORDS, IN_UNKNOWN_WORD, Tree
 from stylejax.sfst.look_ahead import look_ahead
 from stylejax.sfst.model import Transducer
 from stylejax.sfst.readings import FIRST_WORD, NOTHING, SENTENCE_END, SILENT, UNHEARD, UNKNOWN_WORD
+from stylejax.sfst.smooth import ROOT
 from stylejax.sfst.tokens import END, bare
 from stylejax.sfst.train import training_pairs
 from stylejax.sfst.unknown import CLASSES, LETTERED_CLASSES, word_class
@@ -57,6 +58,8 @@ def build_lexicon(
         word_costs[index] = math.log(counted[index] / expected[index]) - unseen_cost
     symbols = transducer.symbols
     costs = transducer.symbol_costs(transducer.weights) + word_costs[symbols.word]
+    # A bonus on what nobody speaks would pay for a row of full stops after every word.
+    costs = np.where(_soundless(transducer, words[symbols.word] == SILENT), costs.clip(0), costs)
     table, _ = arc_table(transducer.automaton, words[symbols.word], symbols.closes, costs)
 
     entries = {spelling: (word, 0.0) for spelling, word in spoken.items()}
@@ -88,6 +91,19 @@ def _spoken_words(
             "Choose an acoustic model for that language, or give pronunciations."
         )
     return np.array(words, np.int32), spoken
+
+
+def _soundless(
+    transducer: Transducer, is_silent: Bool[np.ndarray, " symbols"]
+) -> Bool[np.ndarray, " symbols"]:
+    """The symbols whose segment has read nothing but silent tokens."""
+    automaton, found = transducer.automaton, np.zeros_like(is_silent)
+    states = np.array([ROOT])
+    while len(states):
+        arcs = np.isin(automaton.arc_state, states) & is_silent[automaton.arc_symbol]
+        found[automaton.arc_symbol[arcs]] = True
+        states = automaton.arc_next[arcs & ~transducer.symbols.closes[automaton.arc_symbol]]
+    return found
 
 
 def _by_class(transducer: Transducer, counts: Mapping[str, int]) -> dict[int, int]:

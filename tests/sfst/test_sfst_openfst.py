@@ -1,6 +1,7 @@
 """OpenFst, on the exported files, is the oracle of the search."""
 
 import random
+from dataclasses import replace
 from itertools import repeat
 
 import numpy as np
@@ -74,6 +75,8 @@ def machine(arcs, finals):
 
 def test_the_speech_search_equals_composition(random_transducer, tmp_path):
     transducer = random_transducer(5, count=15, words="abcd_", order=2)
+    # No bonuses, as speech withholds them from silent tokens.
+    transducer = replace(transducer, weights=dict.fromkeys(transducer.weights, 0.05))
     fst, inputs, outputs = compiled(transducer, tmp_path)
     labels = "-|xyz"  # OpenFst's are these plus 1
     said = {"a": "x", "b": "x x y", "c": "z y", "d": "z y"}  # d sounds like c, and _ is silent

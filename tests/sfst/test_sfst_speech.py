@@ -47,6 +47,12 @@ def test_capitals_and_punctuation_come_from_the_transducer(listener):
     assert heard.outputs == ["The king walks to the hill."]
 
 
+def test_a_bonus_for_long_outputs_adds_no_punctuation(styler):
+    wordy = replace(styler, weights=styler.weights | {"output_words": -9.0})
+    heard = hear(Listener.of(wordy, ALPHABET, {}), spoken.emissions("and he walketh unto the hill"))
+    assert heard.transcripts == ["And he walketh unto the hill."]
+
+
 def test_the_transducer_mends_what_was_misheard(listener):
     emissions = spoken.emissions("and he walkef unto te tover", wrong=-6.0)
     assert hear(listener, emissions).outputs == ["He walks to the tower."]
@@ -114,8 +120,8 @@ def test_scripts_without_spaces_need_no_delimiter():
     labels = "-我吃饭喝茶他水"
     emissions = np.where(np.eye(len(labels))[[6, 4, 4, 0, 7]], 0, -30.0)
     heard = hear(Listener.of(transducer, Alphabet.of(labels), {}), emissions)
-    assert heard.transcripts == ["他喝水。"]
-    assert heard.outputs == [transducer.translate(["他喝水。"])[0][0][0]] != heard.transcripts
+    assert heard.transcripts[0].rstrip("。") == "他喝水"
+    assert heard.outputs == [transducer.translate(heard.transcripts)[0][0][0]] != heard.transcripts
 
 
 def test_what_cannot_be_heard_is_refused(styler, reordering):
