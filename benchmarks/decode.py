@@ -5,6 +5,7 @@ every system runs the same number of steps. Needs the `peers` extra.
 """
 
 import argparse
+import os
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -84,12 +85,18 @@ def sentences_per_second(decode: Decode, source: np.ndarray, seconds: float) -> 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--batches", type=int, nargs="+", default=[1, 32])
+    parser.add_argument(
+        "--batches", type=int, nargs="+", help="default: 1 32, or 1 64 512 2048 on a GPU"
+    )
     parser.add_argument("--beam", type=int, default=5)
     parser.add_argument("--seconds", type=float, default=4, help="for each measurement")
     args = parser.parse_args()
 
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # the peers share the GPU
     devices.prepare()
+    args.batches = args.batches or (
+        [1, 32] if jax.default_backend() == "cpu" else [1, 64, 512, 2048]
+    )
     config = load_config("paper:transformer")
     shape = settings_from(Architecture, config.model, vocabulary_size=config.vocabulary.size)
     params = jax.jit(partial(initial_params, Transformer(shape)))(jax.random.key(0, impl="rbg"))

@@ -62,7 +62,7 @@ def backward_transducer(run: Run) -> tuple[Stage, Transducer]:
     def train() -> Transducer:
         logger.info("Training a transducer for the way back.")
         transducer = train_transducer(
-            main.targets, main.sources, main.transducer_tokenize, SfstSettings()
+            main.targets, main.sources, main.transducer_tokenize, SfstSettings(), for_speech=False
         )
         sources, targets = main.dev.sources, main.dev.references[0]
         return tune(transducer, targets, scorer("bleu", targets, [sources], **main.scoring))

@@ -17,7 +17,7 @@ from stylejax.data.vocabulary import Vocabulary
 from stylejax.models.interface import Params, Seq2Seq
 from stylejax.rewriting.engine import Ranked, SearchOptions
 from stylejax.rewriting.shapes import Shape, search_batches
-from stylejax.runtime.devices import search_dtype
+from stylejax.runtime.devices import release_memory_if_short, search_dtype
 from stylejax.runtime.mesh import batch_devices, fetched, make_mesh, placed_batch
 from stylejax.search.batch import Dials, Plan, search_batch
 from stylejax.search.beam import Hypotheses
@@ -75,6 +75,7 @@ class NeuralEngine:
         ]
         for members, found in pending:
             yield from zip(members, self._texts(found, options.nbest), strict=False)
+            release_memory_if_short()
 
     def _search(
         self, sources: list[list[int]], shape: Shape, beam: int, options: SearchOptions

@@ -6,8 +6,10 @@ from typing import Any
 import jax
 import numpy as np
 import orbax.checkpoint.experimental.v1 as ocp
+from etils import epath
 
 from stylejax.runtime.files import is_bucket
+from stylejax.runtime.hosts import on_leader
 from stylejax.runtime.mesh import fetched
 
 
@@ -15,6 +17,8 @@ def save_arrays(folder: os.PathLike, tree: Any) -> None:
     if jax.distributed.is_initialized():  # Orbax takes arrays that span the hosts, and NumPy's
         tree = jax.tree.map(lambda x: fetched(x) if _is_own(x) else x, tree)
     ocp.save(_address(folder), tree, overwrite=True)
+    marker = epath.Path(folder, "commit_success.txt")  # it would tell others the user's paths
+    on_leader(lambda: marker.exists() and marker.write_text(""))
 
 
 def load_arrays(folder: os.PathLike, like: Any = None) -> Any:

@@ -24,18 +24,31 @@ def prepare() -> None:
         jax.config.update("jax_compilation_cache_dir", str(cache_folder() / "compiled"))
         jax.config.update("jax_compilation_cache_max_size", 2 << 30)
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.2)
-    # Asking JAX for its backend would start the threads that this has to precede.
-    accelerated = any(find_spec(plugin) for plugin in ("jax_plugins", "libtpu"))
-    if platform.libc_ver()[0] == "glibc" and not accelerated:
+    if _keeps_memory():
         _keep_freed_memory()
+
+
+def release_memory_if_short() -> None:
+    """A large model leaves gigabytes of holes in the memory that is kept."""
+    if _keeps_memory():
+        resident = int(Path("/proc/self/statm").read_text().split()[1])
+        if resident > os.sysconf("SC_PHYS_PAGES") / 2:
+            ctypes.CDLL(None).malloc_trim(0)
+
+
+@functools.cache
+def _keeps_memory() -> bool:
+    # Asking JAX for its backend would start the threads that the setting has to precede.
+    accelerated = any(find_spec(plugin) for plugin in ("jax_plugins", "libtpu"))
+    return platform.libc_ver()[0] == "glibc" and not accelerated
 
 
 def _keep_freed_memory() -> None:
     """XLA allocates its scratch memory anew for every call. By default glibc hands such large
     blocks back to the kernel, and a small model spends a third of its time in page faults."""
-    trim_threshold, mmap_max, arena_max = -1, -4, -8
+    trim_threshold, mmap_max, arena_max, never = -1, -4, -8, -1
     mallopt = ctypes.CDLL(None).mallopt
-    for option, value in ((trim_threshold, -1), (mmap_max, 0), (arena_max, 1)):
+    for option, value in ((trim_threshold, never), (mmap_max, 0), (arena_max, 1)):
         mallopt(option, value)
 
 

@@ -1,13 +1,13 @@
 """A transducer that listens: CTC emissions in, a transcript and its translation out."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from stylejax.data.spelling import Alphabet, Emissions
-from stylejax.sfst.closing import learn_closing_marks, with_closing_marks
+from stylejax.sfst.closing import with_closing_marks
 from stylejax.sfst.corpus import Corpus
 from stylejax.sfst.lexicon import Lexicon, build_lexicon
 from stylejax.sfst.model import Input, Transducer
@@ -15,7 +15,6 @@ from stylejax.sfst.readings import UNKNOWN_WORD
 from stylejax.sfst.settings import Pruning, SpeechWeights
 from stylejax.sfst.speech_search import SpokenPath, best_path
 from stylejax.sfst.tokens import END
-from stylejax.sfst.train import in_spoken_order, source_ngram, training_pairs
 from stylejax.sfst.unknown import CLASSES, NAME
 
 
@@ -32,7 +31,6 @@ class Listener:
     language_model: Transducer  # the one in the search
     alphabet: Alphabet
     lexicon: Lexicon
-    closing_marks: dict[str, str]
 
     @classmethod
     def of(
@@ -43,11 +41,12 @@ class Listener:
         cascade: bool = False,
     ) -> "Listener":
         """A cascade searches with an n-gram of the source alone, and translates afterwards."""
-        model = in_spoken_order(transducer)
-        model = source_ngram(model) if cascade else model
-        lexicon = build_lexicon(model, alphabet, pronunciations)
-        source, _ = training_pairs(model).sides()
-        return cls(transducer, model, alphabet, lexicon, learn_closing_marks(source))
+        model = transducer
+        if cascade and transducer.source_ngram:
+            model = transducer.source_ngram
+        elif transducer.spoken:
+            model = replace(transducer.spoken, weights=transducer.weights)
+        return cls(transducer, model, alphabet, build_lexicon(model, alphabet, pronunciations))
 
     def hear(self, emissions: Emissions, weights: SpeechWeights, pruning: Pruning) -> Heard:
         if not self.alphabet.has_letter(emissions).any():
@@ -56,7 +55,7 @@ class Listener:
         if not path.words:
             return Heard([], [], 0.0, 0)
         model, symbols = self.language_model, np.array(path.symbols)
-        tokens = with_closing_marks(self._tokens(path), self.closing_marks)
+        tokens = with_closing_marks(self._tokens(path), self.transducer.closing_marks)
         words = model.symbols.word[symbols]
         written = model.tokenizer.spell(tokens).split(END)[:-1]
         transcripts = [model.tokenizer.restore(sentence).strip() for sentence in written]

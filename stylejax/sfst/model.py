@@ -17,7 +17,7 @@ from stylejax.errors import UserError
 from stylejax.runtime.arrays import load_arrays, save_arrays
 from stylejax.runtime.hosts import on_leader
 from stylejax.sfst.arcs import ArcTable, arc_table, scramble
-from stylejax.sfst.corpus import AlignedPairs, Corpus, run_offsets
+from stylejax.sfst.corpus import Corpus, run_offsets
 from stylejax.sfst.features import FEATURES
 from stylejax.sfst.reorder import NO_REORDERING, new_order
 from stylejax.sfst.settings import WIDEST_BEAM, SfstSettings
@@ -61,7 +61,10 @@ class Transducer:
     reordering: Float[np.ndarray, " features"]
     weights: dict[str, float]
     statistics: dict[str, Any] = field(default_factory=dict)
-    pairs: AlignedPairs | None = None  # from which speech infers automata in spoken order
+    # For speech: itself without pre-ordering if it has any, and an n-gram of its source.
+    spoken: "Transducer | None" = None
+    source_ngram: "Transducer | None" = None
+    closing_marks: dict[str, str] = field(default_factory=dict)
 
     def translate(
         self,
@@ -173,9 +176,9 @@ class Transducer:
         arrays = {name: values.pop(name)._asdict() for name in _ARRAYS}
         if len(reordering := values.pop("reordering")):  # Orbax stores no empty arrays
             arrays["reordering"] = reordering
-        if pairs := values.pop("pairs"):
-            arrays["pairs"] = pairs._asdict()
-            values["vocabulary"] = arrays["pairs"].pop("vocabulary")
+        for name in _COMPANIONS:
+            if companion := values.pop(name):
+                companion.save(folder / name)
         save_arrays(folder / "arrays", arrays)
         values["settings"] = asdict(self.settings)
         on_leader(lambda: (folder / "transducer.json").write_text(json.dumps(values)))
@@ -187,8 +190,9 @@ class Transducer:
             values["settings"] = SfstSettings(**values["settings"])
             arrays = load_arrays(folder / "arrays")
             values["reordering"] = arrays.get("reordering", NO_REORDERING)
-            if "pairs" in arrays:
-                values["pairs"] = AlignedPairs(values.pop("vocabulary"), **arrays["pairs"])
+            values |= {
+                name: cls.load(folder / name) for name in _COMPANIONS if (folder / name).exists()
+            }
             return cls(**values, **{name: kind(**arrays[name]) for name, kind in _ARRAYS.items()})
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise UserError(
@@ -197,6 +201,7 @@ class Transducer:
 
 
 _ARRAYS: dict[str, Any] = {"symbols": Symbols, "automaton": Automaton}
+_COMPANIONS = ("spoken", "source_ngram")
 
 
 def _noise(block: Input, seed: int) -> np.ndarray:

@@ -11,6 +11,7 @@ from jaxtyping import Bool
 from stylejax.errors import UserError
 from stylejax.sfst import unknown
 from stylejax.sfst.align import align, read_pharaoh, same_language
+from stylejax.sfst.closing import learn_closing_marks
 from stylejax.sfst.corpus import AlignedPairs, Corpus, first_occurrences
 from stylejax.sfst.features import default_weights, symbol_features
 from stylejax.sfst.label import Segments, in_phrases, label, word_fallbacks
@@ -27,7 +28,11 @@ _MONOLINGUAL_DISCOUNT_SCALE = 1.3
 
 
 def train_transducer(
-    sources: Sequence[str], targets: Sequence[str], tokenize: str, settings: SfstSettings
+    sources: Sequence[str],
+    targets: Sequence[str],
+    tokenize: str,
+    settings: SfstSettings,
+    for_speech: bool = True,
 ) -> Transducer:
     sources, targets = _checked(sources, targets)
     monolingual = same_language(sources, targets, tokenize)
@@ -54,7 +59,7 @@ def train_transducer(
     machine = _infer(pairs, reordering, settings, monolingual)
     in_words = settings.unit == "word"
     phrases = [[], []] if in_words else list(map(inventory, (source, target), phrase_opens))
-    return Transducer(
+    transducer = Transducer(
         settings=settings,
         tokenize=tokenize,
         common_words=sorted(reader.common_words),
@@ -71,22 +76,24 @@ def train_transducer(
             "reorders": len(reordering) > 0,
             "crossings_undone": crossings_undone,
         },
-        pairs=pairs,
         **machine,
     )
+    return _with_speech(transducer, pairs, monolingual) if for_speech else transducer
 
 
-def in_spoken_order(transducer: Transducer) -> Transducer:
-    """The same transducer without pre-ordering, which needs a whole sentence before it can read."""
-    if not len(transducer.reordering):
-        return transducer
-    pairs, monolingual = training_pairs(transducer), transducer.statistics["monolingual"]
-    return replace(transducer, **_infer(pairs, NO_REORDERING, transducer.settings, monolingual))
+def _with_speech(transducer: Transducer, pairs: AlignedPairs, monolingual: bool) -> Transducer:
+    """Adds all that speech needs of the pairs, which a saved model must not hold."""
+    spoken = None
+    if len(transducer.reordering):  # which needs a whole sentence before it can read
+        fields = _infer(pairs, NO_REORDERING, transducer.settings, monolingual)
+        spoken = replace(transducer, **fields)
+    ngram, marks = _source_ngram(spoken or transducer, pairs), learn_closing_marks(pairs.sides()[0])
+    return replace(transducer, spoken=spoken, source_ngram=ngram, closing_marks=marks)
 
 
-def source_ngram(transducer: Transducer) -> Transducer:
+def _source_ngram(transducer: Transducer, pairs: AlignedPairs) -> Transducer:
     """An n-gram of the same order over the same input words, as a transducer that copies."""
-    vocabulary, source, *_ = training_pairs(transducer)
+    vocabulary, source, *_ = pairs
     index = {token: i for i, token in enumerate(vocabulary)}
     read_as = np.array([index[word] for word in transducer.words])[transducer.read(vocabulary)]
     text = Corpus(vocabulary, read_as[source])
@@ -99,12 +106,6 @@ def source_ngram(transducer: Transducer) -> Transducer:
         weights=dict.fromkeys(transducer.weights, 0.0),
         **_alphabets(segments, vocabulary),
     )
-
-
-def training_pairs(transducer: Transducer) -> AlignedPairs:
-    if transducer.pairs is None:
-        raise UserError("This transducer was saved without what speech needs. Train it again.")
-    return transducer.pairs
 
 
 def _infer(

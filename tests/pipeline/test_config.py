@@ -55,3 +55,8 @@ def test_a_config_file_takes_a_variant_and_cannot_hide_a_typo(tmp_path):
     assert checked(f"{file}:warmup").finetune.warmup == 7
     with pytest.raises(UserError, match=r"Did you mean 'finetune\.warmup'"):
         checked(f"{file}:warm_up")
+
+
+def test_a_run_may_not_replace_its_own_init(train, tmp_path):
+    with pytest.raises(UserError, match="its own init"):
+        train(init=tmp_path / "run" / "model")

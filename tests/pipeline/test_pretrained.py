@@ -9,7 +9,14 @@ from stylejax.pipeline.corpora import read_corpora
 from stylejax.rewriting.engine import SearchOptions
 
 QUICK = {
-    "finetune": {"epochs": 0, "steps": 150, "learning_rate": 0.01, "shapes": 1, "dropout": 0},
+    "finetune": {
+        "epochs": 0,
+        "steps": 150,
+        "learning_rate": 0.004,
+        "warmup": 30,
+        "shapes": 1,
+        "dropout": 0,
+    },
     "data": {"max_dev": 8},
 }
 LINES = toy.sentences(8, 5)

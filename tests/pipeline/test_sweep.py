@@ -6,6 +6,9 @@ import toy
 
 import stylejax
 from stylejax import Sweep, UserError
+from stylejax.data.corpus import load_corpus
+from stylejax.pipeline.config import load_config
+from stylejax.pipeline.corpora import read_corpora
 
 
 @pytest.fixture

@@ -20,6 +20,7 @@ NEURAL = {"finetune.steps": 300, "finetune.shapes": 1, "finetune.learning_rate":
 NEURAL |= {"search.tune": False, "search.beam": 2}
 OWN = toy.TINY | NEURAL | {"model.width": 16, "model.hidden": 16, "model.state": 16}
 HUB = NEURAL | {"finetune.epochs": 0, "finetune.frozen": ""}
+HUB |= {"finetune.learning_rate": 0.004, "finetune.warmup": 50, "finetune.dropout": 0}
 
 
 def recipes(scratch):

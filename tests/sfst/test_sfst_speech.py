@@ -14,7 +14,7 @@ from stylejax.sfst.look_ahead import look_ahead
 from stylejax.sfst.model import Transducer
 from stylejax.sfst.settings import Pruning, SfstSettings, SpeechWeights
 from stylejax.sfst.tokens import END
-from stylejax.sfst.train import in_spoken_order, source_ngram, train_transducer
+from stylejax.sfst.train import train_transducer
 
 ALPHABET = Alphabet.of(spoken.LABELS)
 
@@ -106,7 +106,7 @@ def test_a_transducer_that_reorders_hears_in_spoken_order(reordering, cascade):
 
 
 def test_the_cascade_has_the_same_words_and_one_symbol_for_each(styler):
-    ngram = source_ngram(styler)
+    ngram = styler.source_ngram
     assert ngram.words == styler.words
     assert len(ngram.outputs) <= len(ngram.words) + 5  # the unknown classes can also be copied
 
@@ -124,11 +124,9 @@ def test_scripts_without_spaces_need_no_delimiter():
     assert heard.outputs == [transducer.translate(heard.transcripts)[0][0][0]] != heard.transcripts
 
 
-def test_what_cannot_be_heard_is_refused(styler, reordering):
+def test_what_cannot_be_heard_is_refused(styler):
     with pytest.raises(UserError, match="cannot spell most"):
         Listener.of(styler, Alphabet.of("-|αβγ"), {})
-    with pytest.raises(UserError, match="Train it again"):
-        in_spoken_order(replace(reordering, pairs=None))
 
 
 def test_look_ahead_is_the_cheapest_word_below_a_node():
