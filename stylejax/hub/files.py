@@ -25,7 +25,7 @@ def checkpoint_folder(name: str | Path, architectures: Collection[str]) -> Path:
     given, which is known before any weights are downloaded."""
     folder = Path(name).expanduser()
     # What starts with a folder that exists is a mistyped path, and stays off the network.
-    is_id = _HUB_ID.fullmatch(str(name)) and not Path(folder.parts[0]).exists()
+    is_id = _HUB_ID.fullmatch(str(name)) and not Path(str(name).partition("/")[0]).exists()
     if is_id:
         folder = _cached(str(name)) or _download(str(name), *SMALL_FILES)
     kind = read_config(folder).get("model_type") if folder.is_dir() else None

@@ -40,7 +40,7 @@ class Embedding(nn.Module):
         self.table = self.param("table", initializer, (self.rows, self.width))
 
     def __call__(self, indices: Int[Array, "*lead"]) -> Float[Array, "*lead width"]:
-        return self.table[indices].astype(jnp.float32)
+        return whole(self.table[indices]).astype(jnp.float32)
 
 
 class TiedEmbedding(Embedding):

@@ -46,6 +46,8 @@ def export_huggingface(engine: NeuralEngine, styles: list[str], folder: Path) ->
     stale -= {"pad_token_id", "eos_token_id"}
     config = {key: value for key, value in read_config(folder).items() if key not in stale}
     config |= {"architectures": [CLASSES[config["model_type"]]], "dtype": "float32"}
+    if architecture.family == "bart":  # CTranslate2 asks for these, which transformers has dropped
+        config |= {"normalize_before": False, "normalize_embedding": True}
     write_json(folder / "config.json", config)
     write_json(folder / "generation_config.json", generation)
     tensors = model_tensors(architecture, params, vocabulary.order)

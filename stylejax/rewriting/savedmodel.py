@@ -57,13 +57,15 @@ class _Rewriter(tf.Module):
         limit = self._lengths[-1]
         tf.debugging.assert_less_equal(lengths, limit, f"Split texts of over {limit} tokens.")
 
-        found = self._outputs(tokens.to_tensor(PAD, (None, limit)), lengths)
+        found = self._outputs(tokens.to_tensor(PAD, shape=(None, limit)), lengths)
         output = self.tokenizer.detokenize(tf.RaggedTensor.from_tensor(found, padding=PAD))
         # What byte tokens decode to when they spell no character.
         is_meant = tf.strings.regex_full_match(source, "(?s).*\ufffd.*")
         output = tf.where(is_meant, output, tf.strings.regex_replace(output, "\ufffd", ""))
         output = tf.strings.regex_replace(output, _AROUND, r"\2")
-        return {"output": before + tf.where((source == "") | (output == ""), source, output) + after}
+        return {
+            "output": before + tf.where((source == "") | (output == ""), source, output) + after
+        }
 
     def _outputs(self, tokens: tf.Tensor, lengths: tf.Tensor) -> tf.Tensor:
         """Searches batches of like length, each at the shortest padded length that holds it."""

@@ -46,14 +46,14 @@ def search_batch(
 ) -> Hypotheses:
     """Each device searches its own rows, and waits for no other until it is done."""
     search_rows = partial(_search_rows, plan)
-    if mesh and batch_devices(mesh) > 1:
+    # Tensor parallelism has collectives in each step, so all devices must take as many steps.
+    if mesh and batch_devices(mesh) == mesh.size > 1:
         whole, rows = PartitionSpec(), PartitionSpec(BATCH_AXES)
         search_rows = jax.shard_map(
             search_rows,
             mesh=mesh,
             in_specs=(whole, rows, rows, rows, whole),
             out_specs=rows,
-            axis_names=set(BATCH_AXES),
             check_vma=False,
         )
     return search_rows(params, source, caps, seeds, dials)

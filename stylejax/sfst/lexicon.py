@@ -19,7 +19,6 @@ from stylejax.sfst.model import Transducer
 from stylejax.sfst.readings import FIRST_WORD, NOTHING, SENTENCE_END, SILENT, UNHEARD, UNKNOWN_WORD
 from stylejax.sfst.smooth import ROOT
 from stylejax.sfst.tokens import END, bare
-from stylejax.sfst.train import training_pairs
 from stylejax.sfst.unknown import CLASSES, LETTERED_CLASSES, word_class
 
 _AFTER_UNKNOWN_WORD = 2  # the node behind its delimiter
@@ -39,8 +38,7 @@ def build_lexicon(
     # Characters are tokens in scripts without spaces, and nothing need come between them.
     delimiter = NO_LABEL if transducer.tokenize == "char" else alphabet.delimiter
     speller = replace(alphabet, delimiter=delimiter)
-    vocabulary, source, *_ = training_pairs(transducer)
-    counts = {vocabulary[i]: int(n) for i, n in enumerate(np.bincount(source)) if n}
+    counts = transducer.source_counts
     spellings = {token: speller.pronounce(bare(token), pronunciations) for token in counts}
     words, spoken = _spoken_words(transducer.words, spellings)
 
@@ -64,8 +62,10 @@ def build_lexicon(
 
     entries = {spelling: (word, 0.0) for spelling, word in spoken.items()}
     entries |= dict.fromkeys(rare, (UNKNOWN_WORD, math.log(sum(counted.values()))))
-    text = words[transducer.read(vocabulary)][source]
-    tree, nodes = _tree(entries, unseen_cost, text[text != SILENT], alphabet, delimiter)
+    listed, repeats = transducer.source_bigrams[:, :2], transducer.source_bigrams[:, 2]
+    bigrams = words[transducer.read(list(counts))][listed.repeat(repeats, axis=0)]
+    bigrams = bigrams[(bigrams != SILENT).all(axis=1)]
+    tree, nodes = _tree(entries, unseen_cost, bigrams, alphabet, delimiter)
     return Lexicon(table, tree, {nodes[spelling]: word for spelling, word in rare.items()})
 
 
@@ -117,7 +117,7 @@ def _by_class(transducer: Transducer, counts: Mapping[str, int]) -> dict[int, in
 def _tree(
     entries: Mapping[Spelling, tuple[int, float]],
     unseen_cost: float,
-    text: Int[np.ndarray, " tokens"],
+    bigrams: Int[np.ndarray, "tokens 2"],
     alphabet: Alphabet,
     delimiter: int,
 ) -> tuple[Tree, dict[Spelling, int]]:
@@ -142,7 +142,7 @@ def _tree(
         word,
         word_cost,
         np.isin(np.arange(size), rows[:, 0]),
-        look_ahead(text, parent, word, word_cost),
+        look_ahead(bigrams, parent, word, word_cost),
         np.isin(np.arange(len(alphabet.labels)), list(alphabet.letters.values())),
         np.int32(alphabet.blank),
         np.int32(alphabet.delimiter),

@@ -32,23 +32,22 @@ class LookAhead(NamedTuple):
 
 
 def look_ahead(
-    text: Int[np.ndarray, " tokens"],
+    bigrams: Int[np.ndarray, "tokens 2"],
     parent: Int[np.ndarray, " nodes"],
     word: Int[np.ndarray, " nodes"],
     word_cost: Float[np.ndarray, " nodes"],
 ) -> LookAhead:
-    """From the spoken words of the training text, and the word, if any, that ends at each node."""
-    size = max(text.max(), word.max()) + 1
-    counts = np.bincount(text, minlength=size) + 1
+    """From the training text's spoken bigrams, and the word, if any, that ends at each node."""
+    size = max(bigrams.max(initial=0), word.max()) + 1
+    counts = np.bincount(bigrams[:, 0], minlength=size) + 1
     ends = np.flatnonzero(word >= 0)
     costs = np.log(counts.sum() / counts[word[ends]]) + word_cost[ends]
     _, nodes, least = _least_below(parent, np.zeros_like(ends), ends, costs)
     unigram = np.zeros(len(parent), np.float32)
     unigram[nodes] = least
 
-    pairs = pair_ids(np.roll(text, 1), text)
-    example = first_occurrences(pairs)
-    before, after = text[example - 1], text[example]
+    pairs = pair_ids(bigrams[:, 0], bigrams[:, 1])
+    before, after = bigrams[first_occurrences(pairs)].T
     costs = np.log(counts[before] / (np.bincount(pairs) - _DISCOUNT))
     backoff = np.log(counts / (1 + _DISCOUNT * np.bincount(before, minlength=size)))
     end_of = np.zeros(size, int)

@@ -64,6 +64,9 @@ class Transducer:
     # For speech: itself without pre-ordering if it has any, and an n-gram of its source.
     spoken: "Transducer | None" = None
     source_ngram: "Transducer | None" = None
+    source_counts: dict[str, int] = field(default_factory=dict)
+    # Two places in `source_counts`, and how often the second is spoken after the first.
+    source_bigrams: Int[np.ndarray, "bigram 3"] = field(default_factory=lambda: _NO_BIGRAMS)
     closing_marks: dict[str, str] = field(default_factory=dict)
 
     def translate(
@@ -174,8 +177,9 @@ class Transducer:
         folder.mkdir(parents=True, exist_ok=True)
         values = {f.name: getattr(self, f.name) for f in fields(self)}
         arrays = {name: values.pop(name)._asdict() for name in _ARRAYS}
-        if len(reordering := values.pop("reordering")):  # Orbax stores no empty arrays
-            arrays["reordering"] = reordering
+        for name in _MAYBE_EMPTY:
+            if len(array := values.pop(name)):  # Orbax stores no empty arrays
+                arrays[name] = array
         for name in _COMPANIONS:
             if companion := values.pop(name):
                 companion.save(folder / name)
@@ -189,7 +193,7 @@ class Transducer:
             values = json.loads((folder / "transducer.json").read_text())
             values["settings"] = SfstSettings(**values["settings"])
             arrays = load_arrays(folder / "arrays")
-            values["reordering"] = arrays.get("reordering", NO_REORDERING)
+            values |= {name: arrays.get(name, empty) for name, empty in _MAYBE_EMPTY.items()}
             values |= {
                 name: cls.load(folder / name) for name in _COMPANIONS if (folder / name).exists()
             }
@@ -201,6 +205,8 @@ class Transducer:
 
 
 _ARRAYS: dict[str, Any] = {"symbols": Symbols, "automaton": Automaton}
+_NO_BIGRAMS = np.zeros((0, 3), np.int32)
+_MAYBE_EMPTY = {"reordering": NO_REORDERING, "source_bigrams": _NO_BIGRAMS}
 _COMPANIONS = ("spoken", "source_ngram")
 
 

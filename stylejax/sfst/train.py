@@ -21,7 +21,7 @@ from stylejax.sfst.phrases import find_phrases, inventory
 from stylejax.sfst.reorder import NO_REORDERING, Weights, learn_reordering, new_order
 from stylejax.sfst.settings import SfstSettings
 from stylejax.sfst.smooth import smooth
-from stylejax.sfst.tokens import COPY, RESPELLED, Tokenizer
+from stylejax.sfst.tokens import COPY, END, RESPELLED, Tokenizer
 
 # A rewrite's rare contexts predict little, so it pays to back off sooner than the estimates say.
 _MONOLINGUAL_DISCOUNT_SCALE = 1.3
@@ -83,12 +83,24 @@ def train_transducer(
 
 def _with_speech(transducer: Transducer, pairs: AlignedPairs, monolingual: bool) -> Transducer:
     """Adds all that speech needs of the pairs, which a saved model must not hold."""
-    spoken = None
+    transducer, spoken = replace(transducer, **_source_statistics(pairs)), None
     if len(transducer.reordering):  # which needs a whole sentence before it can read
         fields = _infer(pairs, NO_REORDERING, transducer.settings, monolingual)
         spoken = replace(transducer, **fields)
     ngram, marks = _source_ngram(spoken or transducer, pairs), learn_closing_marks(pairs.sides()[0])
     return replace(transducer, spoken=spoken, source_ngram=ngram, closing_marks=marks)
+
+
+def _source_statistics(pairs: AlignedPairs) -> dict[str, Any]:
+    ids, text, counts = np.unique(pairs.source, return_inverse=True, return_counts=True)
+    tokens = [pairs.vocabulary[i] for i in ids]
+    is_spoken = np.array([token == END or any(map(str.isalnum, token)) for token in tokens])
+    text = text[is_spoken[text]]
+    bigrams, repeats = np.unique(np.roll(text, 1) * len(ids) + text, return_counts=True)
+    return {
+        "source_counts": dict(zip(tokens, counts.tolist(), strict=True)),
+        "source_bigrams": np.stack([*np.divmod(bigrams, len(ids)), repeats], 1).astype(np.int32),
+    }
 
 
 def _source_ngram(transducer: Transducer, pairs: AlignedPairs) -> Transducer:

@@ -133,8 +133,8 @@ def test_a_newer_or_damaged_model_is_refused(trained, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["rewrite", "--model=nowhere"], "no model in nowhere"),
-        (["rewrite", "--model=nowhere", "--beam=0"], "beam is 0"),
+        (["rewrite", "--model=./nowhere"], "no model in ./nowhere"),
+        (["rewrite", "--model=./nowhere", "--beam=0"], "beam is 0"),
         (["train", "--config.finetune.step=3"], "Did you mean 'finetune.steps'"),
     ],
 )

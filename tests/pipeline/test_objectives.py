@@ -103,7 +103,7 @@ def test_generation_resumes_after_the_last_finished_chunk(make, monkeypatch):
     [
         ("autoencode", {"data__raw": ""}, r"needs --config\.data\.raw"),
         ("roundtrip", {"pretrain__backward": ""}, r"needs --config\.pretrain\.backward"),
-        ("roundtrip", {"pretrain__forward": "nowhere"}, "no model in nowhere"),
+        ("roundtrip", {"pretrain__forward": "./nowhere"}, "no model in ./nowhere"),
         ("autoencode+rountrip", {}, "Did you mean 'roundtrip'"),
         ("pairs", {}, "pairs:FILE"),
     ],

@@ -34,7 +34,7 @@ def train(folder, tmp_path, **overrides):
 def test_an_export_writes_the_same_in_transformers_and_ctranslate2(kind, tmp_path):
     folder, out = checkpoints.save(kind, tmp_path / kind, noise=0.1), tmp_path / "exported"
     both_ways = kind == "bart"
-    train(folder, tmp_path, data__both_ways=both_ways, search__beam=1)
+    train(folder, tmp_path, data__both_ways=both_ways, search__beam=1, metric="perplexity")
     folder.rename(tmp_path / "gone")  # a saved model stands alone
     stylejax.export(tmp_path / "run", "huggingface", out)
 

@@ -9,7 +9,8 @@ import toy
 import stylejax
 
 SERVE = """
-import json, sys
+import json, os, sys
+os.environ.pop("XLA_FLAGS", None)  # TensorFlow has an XLA of its own
 sys.modules["stylejax"] = sys.modules["jax"] = None
 import tensorflow as tf, tensorflow_text
 serve = tf.saved_model.load(sys.argv[1]).signatures["serving_default"]
@@ -25,9 +26,17 @@ except tf.errors.InvalidArgumentError as error:
 def test_a_savedmodel_writes_what_rewrite_does(train, tmp_path):
     train(data__both_ways=True, finetune__steps=100)
     out = tmp_path / "served"
-    toy.command("export", f"--model={tmp_path / 'run'}", "--format=savedmodel", f"--out={out}", "--to=plain")
+    toy.command(
+        "export", f"--model={tmp_path / 'run'}", "--format=savedmodel", f"--out={out}", "--to=plain"
+    )
 
-    lines = [*map(toy.styled, toy.sentences(10, 4)), "", " \t", "  the old hound!\u3000", "qzx " * 15]
+    lines = [
+        *map(toy.styled, toy.sentences(10, 4)),
+        "",
+        " \t",
+        "  the old hound!\u3000",
+        "qzx " * 15,
+    ]
     done = subprocess.run(
         [sys.executable, "-c", SERVE, out], input=json.dumps(lines), capture_output=True, text=True
     )

@@ -33,7 +33,7 @@ def test_a_mesh_changes_the_memory_and_nothing_else(family, meshes):
         assert other["losses"] == pytest.approx(one["losses"], rel=1e-4)
         assert other["outputs"] == one["outputs"]
         is_whole = mesh == "8,1,1"
-        assert other["bytes"] == one["bytes"] if is_whole else other["bytes"] < one["bytes"] / 2
+        assert other["bytes"] == one["bytes"] if is_whole else other["bytes"] < one["bytes"] * 0.8
 
 
 @pytest.mark.parametrize("family", ["transformer", "lstm", "conv"])

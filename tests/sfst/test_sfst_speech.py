@@ -131,8 +131,8 @@ def test_what_cannot_be_heard_is_refused(styler):
 
 def test_look_ahead_is_the_cheapest_word_below_a_node():
     # Node 1 leads to words 1 and 2, at nodes 2 and 3. Only word 1 follows word 0.
-    text, parent, word = [1, 2, 0] * 10, [0, 0, 1, 1], [-1, -1, 1, 2]
-    ahead = look_ahead(*map(np.array, (text, parent, word)), np.zeros(4))
+    bigrams, parent, word = [(0, 1), (1, 2), (2, 0)] * 10, [0, 0, 1, 1], [-1, -1, 1, 2]
+    ahead = look_ahead(*map(np.array, (bigrams, parent, word)), np.zeros(4))
     root, shared, likely, unlikely = ahead.cost(np.array(0), np.arange(4))
     assert root == 0 and shared == likely < 0.2 and unlikely > 2
 
