@@ -29,6 +29,7 @@ from stylejax.sfst.viterbi import Shape, best_paths
 _BLOCK = 4096  # sentences searched at once, which bounds the memory of back-pointers
 
 Hypothesis = tuple[str, float]
+_NO_BIGRAMS = np.zeros((0, 3), np.int32)
 
 
 class Symbols(NamedTuple):
@@ -205,7 +206,6 @@ class Transducer:
 
 
 _ARRAYS: dict[str, Any] = {"symbols": Symbols, "automaton": Automaton}
-_NO_BIGRAMS = np.zeros((0, 3), np.int32)
 _MAYBE_EMPTY = {"reordering": NO_REORDERING, "source_bigrams": _NO_BIGRAMS}
 _COMPANIONS = ("spoken", "source_ngram")
 
