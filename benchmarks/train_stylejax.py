@@ -6,6 +6,7 @@ from itertools import count
 
 import jax
 from jax import Array
+from stylejax.rewriting.checkpoint import checkpoint_engine, find_checkpoint
 from train_timing import Job, System
 
 from stylejax.data.batches import Batch
@@ -13,7 +14,6 @@ from stylejax.models.families import make_model
 from stylejax.models.interface import Architecture, Params, Seq2Seq, initial_params
 from stylejax.pipeline.config import settings_from
 from stylejax.pipeline.fitting import _loss
-from stylejax.rewriting.checkpoint import checkpoint_engine, find_checkpoint
 from stylejax.runtime.mesh import make_mesh, parameter_name, placed, placed_batch
 from stylejax.training.optimizer import make_optimizer
 from stylejax.training.step import initial_state, make_step
