@@ -79,7 +79,8 @@ class Dropout(nn.Module):
 def whole(x: Float[Array, "*lead width"]) -> Float[Array, "*lead width"]:
     """Under tensor parallelism, keeps the last axis in one piece. To cut or join an axis that is
     spread over devices, they would have to trade parts of it."""
-    if jax.sharding.get_abstract_mesh().shape.get("tensor", 1) == 1:
+    mesh = jax.sharding.get_abstract_mesh()
+    if "tensor" not in mesh.auto_axes or mesh.shape["tensor"] == 1:
         return x
     lead = [PartitionSpec.UNCONSTRAINED] * (x.ndim - 1)
     return jax.lax.with_sharding_constraint(x, PartitionSpec(*lead, None))

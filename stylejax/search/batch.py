@@ -9,7 +9,7 @@ from jax.sharding import Mesh, PartitionSpec
 from jaxtyping import Int, UInt32
 
 from stylejax.models.interface import Params, Seq2Seq
-from stylejax.runtime.mesh import BATCH_AXES, batch_devices
+from stylejax.runtime.mesh import BATCH_AXES
 from stylejax.search.beam import Hypotheses, search
 from stylejax.search.decoder import ensemble, model_decoder, with_copy_bonus
 from stylejax.search.draft import drafted_greedy
@@ -44,10 +44,9 @@ def search_batch(
     plan: Plan,
     mesh: Mesh | None = None,
 ) -> Hypotheses:
-    """Each device searches its own rows, and waits for no other until it is done."""
+    """Each device gathers the weights, searches its own rows, and waits for no other."""
     search_rows = partial(_search_rows, plan)
-    # Tensor parallelism has collectives in each step, so all devices must take as many steps.
-    if mesh and batch_devices(mesh) == mesh.size > 1:
+    if mesh and mesh.size > 1:
         whole, rows = PartitionSpec(), PartitionSpec(BATCH_AXES)
         search_rows = jax.shard_map(
             search_rows,

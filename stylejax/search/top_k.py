@@ -12,7 +12,9 @@ def top_k(
     x: Float[Array, "batch n"], k: int
 ) -> tuple[Float[Array, "batch k"], Int[Array, "batch k"]]:
     """Without the barrier, XLA may merge a later slice into the selection, and then sorts."""
-    return jax.lax.optimization_barrier(jax.lax.top_k(x, k))
+    values, places = jax.lax.top_k(x, k)
+    # One barrier for both crashes the compiler under `shard_map`.
+    return jax.lax.optimization_barrier(values), jax.lax.optimization_barrier(places)
 
 
 def best_continuations(

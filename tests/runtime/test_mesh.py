@@ -38,7 +38,7 @@ def test_a_mesh_changes_the_memory_and_nothing_else(family, meshes):
 
 @pytest.mark.parametrize("family", ["transformer", "lstm", "conv"])
 def test_the_step_holds_the_expected_collectives_and_no_others(family):
-    """With one layer on each side. Run the program itself for the full depth."""
+    """With one layer on each side. Given 0 layers, the program takes the full depth."""
     replicated, sharded = on_eight_devices("collectives", family, "8,1,1,1", "2,2,2,1")
     assert replicated == ["all-reduce"]
     assert {"all-gather"} < set(sharded) <= {"all-gather", "all-reduce", "reduce-scatter"}
