@@ -9,7 +9,7 @@ import stylejax
 os.environ["HF_HUB_OFFLINE"] = "1"
 # Compiling is most of what the tests' tiny models cost.
 os.environ["XLA_FLAGS"] = (
-    "--xla_backend_optimization_level=0 "
+    "--xla_backend_optimization_level=0 --xla_cpu_use_fusion_emitters=false "
     "--xla_llvm_disable_expensive_passes=true --xla_cpu_parallel_codegen_split_count=1"
 )
 

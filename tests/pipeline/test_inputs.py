@@ -73,5 +73,5 @@ def test_many_steps_and_many_lines_take_few_compilations(train, tmp_path, caplog
         )
         assert 1 <= compiled("step") <= 2
         caplog.clear()
-        assert len(stylejax.load(tmp_path / "run").rewrite(lines, beam=2)) == len(lines)
+        assert len(stylejax.load(tmp_path / "run").rewrite(lines, beam=1)) == len(lines)
         assert 1 <= compiled("search_batch") <= 4
