@@ -16,7 +16,7 @@ from jax.typing import DTypeLike
 from jaxtyping import Bool, Float, Int
 
 from stylejax.models.layers import Dense, Dropout
-from stylejax.models.products import attention_dtype, product
+from stylejax.models.products import cache_dtype, product
 
 MASKED = -1e9  # finite, so that a row of nothing but padding still has a softmax
 ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
@@ -84,8 +84,9 @@ class Attention(nn.Module):
         x: Float[Array, "batch query width"],
         context: KeyValues,
         bias: Float[Array, "#batch #head #query key"],
+        cached: bool = False,
     ) -> Float[Array, "batch query width"]:
-        dtype = attention_dtype(self.dtype)
+        dtype = cache_dtype(self.dtype) if cached else self.dtype
         scale = 1.0 if self.design.bare else context.keys.shape[-1] ** -0.5
         queries = self._by_head(self.query(x) * scale)
         scores = product("bhqd,bhkd->bhqk", queries, context.keys, dtype)
@@ -124,14 +125,14 @@ class Block(nn.Module):
         cache: tuple[KeyValues, Int[Array, ""]] | None = None,
     ) -> tuple[Float[Array, "batch query width"], KeyValues]:
         """With a `cache` and a place in it, the keys of `x` join those of earlier steps."""
-        queries = self._before(self.self_norm, x)
+        queries, cached = self._before(self.self_norm, x), cache is not None
         context = self.self_attention.key_values(queries)
         if cache is not None:
             context = cache[0].written(context, start=cache[1])
-        x = self._after(self.self_norm, x, self.self_attention(queries, context, bias))
+        x = self._after(self.self_norm, x, self.self_attention(queries, context, bias, cached))
         if source is not None:
             queries = self._before(self.cross_norm, x)
-            x = self._after(self.cross_norm, x, self.cross_attention(queries, *source))
+            x = self._after(self.cross_norm, x, self.cross_attention(queries, *source, cached))
         fed = self._feed_forward(self._before(self.feed_forward_norm, x))
         return self._after(self.feed_forward_norm, x, fed), context
 

@@ -13,9 +13,8 @@ from jaxtyping import Float
 _NARROW = 768  # from here on, turning the result round costs more than it saves
 
 
-def attention_dtype(dtype: str) -> str:
-    """A CPU gains nothing from rounding such small matrices, and would convert a whole cache of
-    them to write one step."""
+def cache_dtype(dtype: str) -> str:
+    """Of attention in search. A CPU would convert a whole bfloat16 cache to write one step."""
     return "float32" if jax.default_backend() == "cpu" else dtype
 
 

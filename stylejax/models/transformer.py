@@ -11,7 +11,7 @@ from stylejax.models.attention import Block, BlockDesign, KeyValues, mask_bias
 from stylejax.models.cursor import CopyFeatures, Cursor, copy_prior, matches
 from stylejax.models.interface import SearchState, Seq2Seq, follow
 from stylejax.models.layers import Dropout, sinusoids
-from stylejax.models.products import attention_dtype
+from stylejax.models.products import cache_dtype
 
 Side = Literal["encoder", "decoder"]
 
@@ -98,7 +98,7 @@ class Transformer(Seq2Seq):
         beam: int,
         steps: int,
     ) -> DecoderState:
-        dtype = attention_dtype(self.dtype)
+        dtype = cache_dtype(self.dtype)
         sources = [block.cross_attention.key_values(memory).astype(dtype) for block in self.decoder]
         batch, heads, _, depth = sources[0].keys.shape
         empty = jnp.zeros((batch, heads, steps * beam, depth), dtype)
