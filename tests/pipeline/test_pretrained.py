@@ -30,6 +30,14 @@ def train(folder, tmp_path, **overrides):
     return stylejax.train(config, tmp_path / "run")
 
 
+def up_to_our_cap(theirs, ours):
+    """A tiny model may repeat itself without end, and each tool cuts that off elsewhere."""
+    pairs = zip(map(str.strip, theirs), ours, strict=True)
+    return [
+        text if own.endswith(("!", ".")) or not own else text[: len(own)] for text, own in pairs
+    ]
+
+
 @pytest.mark.parametrize("kind", ["bart", "marian", "flan-t5"])
 def test_an_export_writes_the_same_in_transformers_and_ctranslate2(kind, tmp_path):
     folder, out = checkpoints.save(kind, tmp_path / kind, noise=0.1), tmp_path / "exported"
@@ -42,14 +50,14 @@ def test_an_export_writes_the_same_in_transformers_and_ctranslate2(kind, tmp_pat
     engine = stylejax.load(tmp_path / "run", to=to).engine
     ours = [best.strip() for _, ((best, _),) in sorted(engine.translate(LINES, SearchOptions()))]
     lines = [lead + line for line in LINES]
-    assert len(set(ours)) > 1 and checkpoints.generate(out, lines) == ours
+    assert len(set(ours)) > 1 and up_to_our_cap(checkpoints.generate(out, lines), ours) == ours
 
     ctranslate2.converters.TransformersConverter(str(out)).convert(str(tmp_path / "converted"))
     tokenizer = checkpoints.load(out)[1]
     pieces = [tokenizer.convert_ids_to_tokens(tokenizer.encode(line)) for line in lines]
     found = ctranslate2.Translator(str(tmp_path / "converted")).translate_batch(pieces, beam_size=1)
     ids = [tokenizer.convert_tokens_to_ids(each.hypotheses[0]) for each in found]
-    assert [text.strip() for text in tokenizer.batch_decode(ids, skip_special_tokens=True)] == ours
+    assert up_to_our_cap(tokenizer.batch_decode(ids, skip_special_tokens=True), ours) == ours
 
 
 def test_text_that_the_tokenizer_cannot_spell_is_refused_before_training(tmp_path):
