@@ -7,16 +7,14 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 
-import regex
-
 from stylejax.data.filters import held_out_test, wording
+from stylejax.data.forms import one_line
 from stylejax.data.sides import read_sides, splits_in_folder
 from stylejax.errors import UserError
 
 logger = logging.getLogger(__name__)
 
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.1, 2000  # for dev, and again for test
-_LINE_BREAK = regex.compile(r"\s*\n\s*")
 
 
 @dataclass(frozen=True)
@@ -68,9 +66,10 @@ def read_pairs(
     """The two styles and the pairs of a table, a prefix of line-aligned files, or a folder."""
     path = Path(path_or_prefix).expanduser()
     source, target, sides = read_sides(path, source or None, target or None, encoding)
-    sources, *references = ([_one_line(text) for text in side] for side in sides)
-    if not any(sources):
-        raise UserError(f"{path} has no text in {source!r}. Check that it is the right file.")
+    sources, *references = (list(map(one_line, side)) for side in sides)
+    for style, has_text in ((source, any(sources)), (target, any(map(any, references)))):
+        if not has_text:
+            raise UserError(f"{path} has no text in {style!r}. Check that it is the right file.")
     return source, target, Pairs(sources, references)
 
 
@@ -113,11 +112,6 @@ def sample_indices(total: int, size: int, seed: int) -> list[int]:
     indices = list(range(total))
     random.Random(seed).shuffle(indices)
     return sorted(indices[:size])
-
-
-def _one_line(text: str) -> str:
-    """A cell with line breaks is one example. Models never see a line break."""
-    return (_LINE_BREAK.sub(" ", text) if "\n" in text else text).strip()
 
 
 def _without_sources(pairs: Pairs, held_out: list[str], path: str) -> Pairs:

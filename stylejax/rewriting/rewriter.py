@@ -1,11 +1,11 @@
 """Any text in, the same number of lines out, through any engine."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
+from stylejax.data.forms import LINE_BREAK, in_form_of, regular
 from stylejax.data.lines import check_line_length
 from stylejax.errors import UserError
 from stylejax.rewriting.engine import Engine, SearchOptions
@@ -20,7 +20,6 @@ _LIMITS: dict[str, tuple[Any, int, int]] = {
     "temperature": (Real, 0, 10),
     "seed": (Integral, 0, 2**32 - 1),
 }
-_LINE_BREAK = re.compile(r"[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 _BROKEN_CHARACTER = "\ufffd"  # what byte tokens decode to when they spell none
 
 
@@ -76,27 +75,33 @@ class Rewriter:
         self, lines: Iterable[str], options: SearchOptions, flagged: bool = True
     ) -> list[list[Rewrite]]:
         check_options(options)
-        longest = self.profile.max_characters
-        pieces = [split(line, longest, self.profile.max_sentences) for line in _checked(lines)]
-        # Blanks, and words too long for the model, stay as they are. So does all at strength 0.
+        limits = self.profile.max_characters, self.profile.max_sentences
+        pieces = [split(line, *limits) for line in _checked(lines)]
         stripped = dict.fromkeys(piece.strip() for line in pieces for piece in line)
-        sentences = [text for text in stripped if 0 < len(text) <= longest and options.strength]
-        results = self.engine.translate(sentences, options) if sentences else []
+        sentences = list(filter(self._is_for_the_model, stripped)) if options.strength else []
+        results = self.engine.translate(list(map(regular, sentences)), options) if sentences else []
         hypotheses = {
             sentences[index]: [self._finish(sentences[index], *each, flagged) for each in ranked]
             for index, ranked in results
         }
         return [_rejoin(line, hypotheses)[: options.nbest] for line in pieces]
 
-    def _finish(self, sentence: str, output: str, score: float, flagged: bool) -> _Hypothesis:
-        output = _LINE_BREAK.sub(lambda m: m[0] if m[0] in sentence else " ", output).strip()
+    def _is_for_the_model(self, text: str) -> bool:
+        """Blanks, words that are too long, and a date or a sum on its own stay as they are."""
+        profile = self.profile
+        keeps_numbers = profile.same_language and not profile.teaches("number", "changed")
+        is_figure = not any(map(str.isalpha, text)) and any(map(str.isdigit, text))
+        return 0 < len(text) <= profile.max_characters and not (is_figure and keeps_numbers)
+
+    def _finish(self, original: str, output: str, score: float, flagged: bool) -> _Hypothesis:
+        sentence, output = regular(original), LINE_BREAK.sub(" ", output).strip()
         if _BROKEN_CHARACTER not in sentence:
             output = output.replace(_BROKEN_CHARACTER, "")
         # A model that says nothing does not get to delete a sentence.
         text, flags = output or sentence, set[str]()
         if flagged or self.profile.same_language:  # a translation is only flagged, never repaired
             text, flags = protect(sentence, text, self.profile)
-        return _Hypothesis(text, float(score), flags)
+        return _Hypothesis(in_form_of(original, text), float(score), flags)
 
 
 def check_options(options: SearchOptions) -> None:

@@ -7,10 +7,10 @@ from itertools import pairwise
 
 import regex
 
+from stylejax.data.forms import LINE_BREAK
 from stylejax.data.words import UNSPACED
 
 _INNER_FULL_STOP = regex.compile(r"[\p{Sentence_Terminal}…].")
-_LINE_FEED = regex.compile("\n")
 _LETTER = regex.compile(r"\p{L}")
 
 # Places to cut a sentence that is too long, best first. A cut falls at the end of a match.
@@ -31,7 +31,7 @@ def split(text: str, max_characters: int, max_sentences: int) -> list[str]:
     A piece that is still too long is a single word.
     """
     pieces = []
-    for line in _cut_at(text, [match.end() for match in _LINE_FEED.finditer(text)]):
+    for line in _cut_at(text, [match.end() for match in LINE_BREAK.finditer(text)]):
         sentences = split_sentences(line)
         if len(sentences) <= max_sentences and len(line.strip()) <= max_characters:
             pieces.append(line)

@@ -8,6 +8,7 @@ from stylejax.errors import UserError
 from stylejax.rewriting.engine import SearchOptions
 from stylejax.rewriting.profile import TextProfile
 from stylejax.rewriting.rewriter import Rewrite, Rewriter
+from stylejax.rewriting.roundtrip import Roundtrip, flagged_roundtrip
 
 PROFILE = TextProfile("13a", max_characters=30, max_sentences=1, same_language=True)
 
@@ -32,7 +33,9 @@ def rewriter(*edits):
 
 
 @settings(derandomize=True, deadline=None)
-@given(st.lists(st.text(st.characters()) | st.text("aB1 .!\n\r\x85。あ\ud83d", max_size=80)))
+@given(
+    st.lists(st.text(st.characters()) | st.text("aB1 .!\n\r\x85\xa0é\u0301。あ\ud83d", max_size=80))
+)
 def test_an_identity_engine_returns_any_string_unchanged(lines):
     assert rewriter(str).rewrite(lines) == lines
 
@@ -80,8 +83,38 @@ def test_n_best_of_a_split_line():
 
 
 def test_outputs_gain_no_line_break_and_lose_no_sentence():
-    assert rewriter(lambda s: f" {s}\n\u2028x\r\n").rewrite(["a", "b\rc"]) == ["a  x", "b\rc  x"]
+    assert rewriter(lambda s: f" {s}\n\u2028x\r\n").rewrite(["a"]) == ["a  x"]
     assert rewriter(lambda s: "" if "b" in s else s.upper()).rewrite(["aa! bb!"]) == ["AA! bb!"]
+
+
+@pytest.mark.parametrize("mark", "\r\f\x85\u2028")
+def test_a_break_inside_a_line_survives_a_model_that_cannot_write_it(mark):
+    model = rewriter(lambda s: " ".join(s.upper().split()))
+    assert model.rewrite([f"a{mark}b"]) == [f"A{mark}B"]
+
+
+def test_the_model_sees_pasted_text_as_if_it_were_typed():
+    model = rewriter(str.upper)
+    assert model.rewrite(["a\xa0cafe\u0301", "1\xa0A"]) == ["A CAFE\u0301", "1\xa0A"]
+    assert model.engine.calls[0][0] == ["a café", "1 A"]
+
+
+def test_a_figure_on_its_own_is_rewritten_only_where_numbers_change():
+    lines, engine = ["2024-03-05", "=1+1", ":)"], FakeEngine(lambda _: "x")
+    assert Rewriter(engine, PROFILE).rewrite(lines) == ["2024-03-05", "=1+1", "x"]
+    assert Rewriter(engine, replace(PROFILE, same_language=False)).rewrite(lines) == ["x"] * 3
+
+
+def test_a_roundtrip_has_the_flags_of_both_ways():
+    there, back = (
+        Rewriter(FakeEngine(edit), replace(PROFILE, same_language=False))
+        for edit in (lambda s: s.replace("47", "74").upper(), lambda s: s.lower().strip("🙂"))
+    )
+    assert flagged_roundtrip(there, back, ["at 47🙂", "", "hi"]) == [
+        Roundtrip("at 47🙂", "AT 74🙂", "at 74", ["emoji_changed", "number_changed"]),
+        Roundtrip("", "", "", []),
+        Roundtrip("hi", "HI", "hi", ["unchanged"]),
+    ]
 
 
 def test_spans_are_restored_and_flagged_in_every_piece():
