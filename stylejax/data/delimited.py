@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from stylejax.data.grid import HEADER_SEARCH_ROWS, Rows, Table, find_header, has_names
-from stylejax.data.lines import MAX_LINE_BYTES, read_text
+from stylejax.data.lines import read_text
 from stylejax.errors import UserError
 
 _DELIMITERS = ",;\t|"
@@ -62,7 +62,7 @@ def read_delimited(path: Path, usual: str, wanted: Sequence[str], encoding: str)
     delimiters = usual + _DELIMITERS.replace(usual, "")
     if hint := _DELIMITER_HINT.match(text):
         text, delimiters = text[hint.end() :], hint[1]
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
 
     readings = [_Reading(d, rows) for d in delimiters for rows in _ways_to_read(text, d)]
     for reading in readings:

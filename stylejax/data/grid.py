@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from stylejax.data.lines import check_line_length
 from stylejax.errors import UserError
 
 Rows = list[list[str]]
@@ -36,7 +37,12 @@ class Table:
         return [i for i in range(start, len(self.rows)) if "".join(self.rows[i]).strip()]
 
     def cells(self, column: int, rows: Sequence[int]) -> list[str]:
-        return [self.rows[i][column] if column < len(self.rows[i]) else "" for i in rows]
+        cells = [self.rows[i][column] if column < len(self.rows[i]) else "" for i in rows]
+        if longest := max(cells, key=len, default=""):
+            check_line_length(
+                longest, f"A cell of {self.path}, row {rows[cells.index(longest)] + 1},"
+            )
+        return cells
 
     def column_named(self, name: str) -> int:
         found = [i for i, cell in enumerate(self.header) if name_key(cell) == name_key(name)]

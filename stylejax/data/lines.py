@@ -18,9 +18,10 @@ from stylejax.errors import UserError
 MAX_LINE_BYTES = 2**20
 _BLOCK_BYTES = 2**16
 _PATIENCE_SECONDS = 0.1  # how long a line waits for others to fill its chunk
+_DOCUMENTS = (".xlsx", ".xls", ".ods", ".numbers", ".docx", ".doc", ".odt", ".rtf", ".pdf")
 _NAME_THE_ENCODING = (
-    "Save it as UTF-8, or name its encoding with --encoding (for train, --config.data.encoding), "
-    "such as windows-1252 or utf-16le."
+    "Save it as UTF-8, or name its encoding with --encoding (for train and sweep, "
+    "--config.data.encoding), such as windows-1252 or utf-16le."
 )
 
 
@@ -69,9 +70,11 @@ def read_aligned(paths: Sequence[str | Path], encoding: str = "utf-8") -> list[l
     if len(lengths) == 1:
         return [lines[: min(lengths)] for lines in files]
     odd = next(i for i, lines in enumerate(files) if len(lines) != len(files[0]))
+    has_bare_returns = any("\r" in line for line in min(files[0], files[odd], key=len))
     raise UserError(
         f"{paths[0]} has {len(files[0])} lines, but {paths[odd]} has {len(files[odd])}. "
         "Each line of one must belong to the same line of the other."
+        + (" A CR alone ends no line: save with LF or CRLF line ends." if has_bare_returns else "")
     )
 
 
@@ -115,6 +118,8 @@ def _find_encoding(name: str) -> webencodings.Encoding:
 
 def _decode(stream: Any, path: str | Path | None, encoding: str) -> Iterator[str]:
     """The text of each block as it arrives. A byte-order mark overrides `encoding`."""
+    if Path(_name(path)).suffix.lower() in _DOCUMENTS:
+        raise UserError(f"{path} is not plain text. Save its text as .txt, a sentence a line.")
     decoder = webencodings.IncrementalDecoder(_find_encoding(encoding), errors="strict")
     line = 1
     while True:

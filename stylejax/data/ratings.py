@@ -1,19 +1,25 @@
 """Texts, or pairs of texts, that have been given a score: what a learned metric is trained on."""
 
+import logging
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from stylejax.data.corpus import Pairs, hold_out, sample_indices
+from stylejax.data.forms import one_line
 from stylejax.data.lines import read_aligned
 from stylejax.data.sides import splits_in_folder, style_files
 from stylejax.data.tables import is_table, read_table
 from stylejax.errors import UserError
 
+logger = logging.getLogger(__name__)
+
 # The files or columns that hold what each criterion judges.
 CRITERIA = {"meaning": ("a", "b"), "grammar": ("text",), "style": ("text",)}
 _SCORE = "score"
+_DECIMAL_COMMA = re.compile(r",(?!\d{3}$)")  # 1,250 might be over a thousand
 Texts = Sequence[tuple[str, ...]]  # a pair each for meaning, and one text each for the others
 
 
@@ -43,7 +49,7 @@ def load_ratings(
     names = (*CRITERIA[criterion], _SCORE)
     own_train, own_dev, own_test = splits_in_folder(Path(train).expanduser())
     given = [
-        _read(Path(path).expanduser(), names, encoding) if path else None
+        _read(Path(path).expanduser(), names, encoding, held_out=True) if path else None
         for path in (dev or own_dev, test or own_test)
     ]
     rest, held_out = hold_out(_read(own_train, names, encoding), given, seed)
@@ -55,12 +61,13 @@ def _ratings(columns: Pairs) -> Ratings:
     return Ratings(list(zip(columns.sources, *others, strict=True)), list(map(float, scores)))
 
 
-def _read(path: Path, names: Sequence[str], encoding: str) -> Pairs:
+def _read(path: Path, names: Sequence[str], encoding: str, held_out: bool = False) -> Pairs:
     """The first column stands as the sources, and the others as references."""
     if is_table(path):
         table = read_table(path, names, encoding)
         rows = table.data_rows()
         columns = [table.cells(table.column_named(name), rows) for name in names]
+        place = "row"
     else:
         files = style_files(path)
         if missing := [name for name in names if name not in files]:
@@ -69,12 +76,26 @@ def _read(path: Path, names: Sequence[str], encoding: str) -> Pairs:
                 f"{', '.join(f'.{name}' for name in names)}, or a table with those columns."
             )
         columns = read_aligned([files[name] for name in names], encoding)
-    if not columns[-1]:
-        raise UserError(f"{path} has no examples. Add a line for each.")
-    for number, score in enumerate(columns[-1], 1):
-        if not _is_number(score):
-            raise UserError(f"Score {number} of {path} is {score!r}. Write a number, such as 3.5.")
-    return Pairs(columns[0], columns[1:])
+        rows, place = list(range(len(columns[0]))), "line"
+    examples, incomplete = [], 0
+    for row, *cells in zip(rows, *columns, strict=True):
+        *texts, score = map(one_line, cells)
+        if not (score or any(texts)):
+            continue
+        if not (held_out or (score and all(texts))):
+            incomplete += 1
+        elif _is_number(number := _DECIMAL_COMMA.sub(".", score)):
+            examples.append([*texts, number])
+        else:
+            raise UserError(
+                f"{path}, {place} {row + 1}, has the score {score!r}. Write a number, such as 3.5."
+            )
+    if not examples:
+        raise UserError(f"{path} has no examples with a text and a score. Add a {place} for each.")
+    if incomplete:
+        logger.warning("Left out %d training examples without a text or a score.", incomplete)
+    first, *others = map(list, zip(*examples, strict=True))
+    return Pairs(first, others)
 
 
 def _is_number(text: str) -> bool:

@@ -78,8 +78,9 @@ def _read_files(path: Path, source: str | None, target: str | None, encoding: st
     files = style_files(path)
     if not files and path.is_file():
         raise UserError(
-            f"{path} is a single file but not a table (.tsv, .csv, .jsonl or .xlsx). For "
-            f"line-aligned files, give their name without the style: {path.with_suffix('')}"
+            f"{path} is a single file but not a table (.tsv, .csv, .jsonl or .xlsx). Save it in "
+            "one of those formats; text with tabs only needs the name .tsv. For line-aligned "
+            f"files, give their name without the style: {path.with_suffix('')}"
         )
     if not files:
         raise UserError(f"There is no table {path}, nor files {path}.<style>. Check the path.")
@@ -125,6 +126,8 @@ def _read_columns(path: Path, source: str | None, target: str | None, encoding: 
         logger.info("%s: the header is row %d.", path, table.header_row + 1)
     names = [name for name in table.header if name]
     styles = _styles([name for i, name in enumerate(table.header) if name and i in texts])
+    if len(styles) < 2:  # a column that was left empty is then named as the fault
+        styles = _styles(names)
     source, target = _complete_styles(path, styles, source, target)
     columns = map(table.column_named, _side_names(path, names, source, target))
     sides = [table.cells(column, rows) for column in columns]

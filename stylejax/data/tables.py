@@ -3,15 +3,20 @@
 import codecs
 import gzip
 import json
-from collections.abc import Callable, Iterator, Sequence
+import logging
+from collections import Counter
+from collections.abc import Callable, Sequence
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from stylejax.data.delimited import defuse_formula, format_delimited, read_delimited
 from stylejax.data.grid import Table, name_key
-from stylejax.data.lines import is_gzip, iter_lines, open_bytes
+from stylejax.data.lines import is_gzip, open_bytes
+from stylejax.data.records import iter_records, read_records
 from stylejax.errors import UserError
+
+logger = logging.getLogger(__name__)
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _FORMATS = (*_DELIMITERS, ".jsonl", ".xlsx")
@@ -33,7 +38,7 @@ def read_table(path: str | Path, wanted: Sequence[str] = (), encoding: str = "ut
 
         table = read_workbook(path, wanted)
     elif extension == ".jsonl":
-        table = _read_json_lines(path, encoding)
+        table = read_records(path, encoding)
     else:
         table = read_delimited(path, _DELIMITERS[extension], wanted, encoding)
     if not table.header and not table.data_rows():
@@ -59,11 +64,17 @@ def rewrite_column(
 
     rows = original.data_rows()
     cells = original.cells(original.column_named(column), rows)
-    content = _format_copy(original, dict(zip(rows, rewrite(cells), strict=True)), out, encoding)
+    if not "".join(cells).strip():
+        raise UserError(f"{table} has no text in {column!r}. Check that it is the right column.")
+    results = dict(zip(rows, rewrite(cells), strict=True))
+    content = _format_copy(original, results, out, encoding)
     try:
         out.write_bytes(gzip.compress(content) if is_gzip(out) else content)
     except OSError as error:
         raise UserError(f"Cannot write {out}: {error.strerror}. Give another --out.") from None
+    flags = Counter(flag for _, flags in results.values() for flag in flags)
+    counts = ", ".join(f"{count} {flag}" for flag, count in flags.most_common())
+    logger.info("Wrote %d rows to %s. Flags: %s.", len(rows), out, counts or "none")
 
 
 def _extension(path: str | Path) -> str:
@@ -72,41 +83,10 @@ def _extension(path: str | Path) -> str:
 
 def _checked_extension(path: Path) -> str:
     if not is_table(path):
-        raise UserError(f"{path} is not a table. Use a file ending in {', '.join(_FORMATS)}.")
+        raise UserError(
+            f"{path} is not a table. Save it in one of the formats {', '.join(_FORMATS)}."
+        )
     return _extension(path)
-
-
-def _json_objects(path: Path, encoding: str, **options: Any) -> Iterator[dict[str, Any]]:
-    for number, line in enumerate(iter_lines(path, encoding), 1):
-        if not line.strip():
-            continue
-        try:
-            record = json.loads(line, **options)
-            if not isinstance(record, dict):
-                raise ValueError("it is another kind of value")
-            if "\\ud" in line.lower():  # half of an escaped emoji is not text
-                json.dumps(record, ensure_ascii=False).encode()
-        except ValueError as error:
-            raise UserError(
-                f"{path}, line {number}, is not a JSON object ({getattr(error, 'msg', error)}). "
-                'Each line should look like {"informal": "...", "formal": "..."}.'
-            ) from None
-        yield record
-
-
-def _read_json_lines(path: Path, encoding: str) -> Table:
-    def as_text(value: Any) -> str:
-        if value is None or isinstance(value, str):
-            return value or ""
-        return json.dumps(value, ensure_ascii=False)
-
-    # Numbers stay as they were typed.
-    records = list(_json_objects(path, encoding, parse_int=str, parse_float=str))
-    # The order of the keys gives the direction, so it comes from a record that lacks none.
-    fullest = max(records, key=len, default={})
-    names = list(dict.fromkeys(name for record in (fullest, *records) for name in record))
-    rows = [[as_text(record.get(name)) for name in names] for record in records]
-    return Table(path, [names, *rows], header_row=0)
 
 
 def _unused_name(name: str, taken: Sequence[str]) -> str:
@@ -146,7 +126,7 @@ def _comes_from_excel(table: Table, encoding: str) -> bool:
 def _format_json_lines(table: Table, names: list[str], results: Results, encoding: str) -> str:
     records: dict[int, dict[str, Any]]
     if _extension(table.path) == ".jsonl":  # read again, so that values keep their types
-        records = dict(enumerate(_json_objects(table.path, encoding), 1))
+        records = dict(enumerate(iter_records(table.path, encoding), 1))
     else:
         keys: list[str] = []
         for name in table.header:

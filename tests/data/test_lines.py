@@ -88,8 +88,9 @@ def test_a_mark_overrides_the_named_encoding(write):
         (gzip.compress(b"ok\n" * 100)[:-10], "a.gz", "utf-8", "gzip"),
         (b"ok\n", "a.gz", "utf-8", "gzip"),
         (b"ok\n", "a.txt", "klingon", "no encoding 'klingon'"),
+        (b"PK\x03\x04", "a.XLSX", "utf-8", "not plain text"),
     ],
-    ids=["unmarked utf-16", "cut", "long line", "cut gzip", "not gzip", "unknown encoding"],
+    ids=["unmarked utf-16", "cut", "long line", "cut gzip", "not gzip", "no encoding", "workbook"],
 )
 def test_refusals(write, content, name, encoding, message):
     with pytest.raises(UserError, match=message):
@@ -127,3 +128,5 @@ def test_aligned_files_must_have_equal_lengths(write):
     assert read_aligned([two, write(b"A\nB\n\n \n")]) == [["a", "b"], ["A", "B"]]
     with pytest.raises(UserError, match="has 4"):  # the blank does not stand in for a lost line
         read_aligned([write(b"a\nb\n\n", "short"), write(b"A\nB\nC\n\n")])
+    with pytest.raises(UserError, match=r"has 1\..*CR alone"):
+        read_aligned([two, write(b"A\rB\r")])

@@ -28,11 +28,23 @@ def test_held_out_texts_keep_their_scores_and_stay_out_of_training(tmp_path):
     assert dev.texts == [(f"text {score:.0f}",) for score in dev.scores]
 
 
+def test_a_sheet_of_ratings_with_decimal_commas_gaps_and_line_breaks(tmp_path, caplog):
+    rows = ["Ratings;", "text;score", '"two\nlines ";3,5', ";", "unrated;", ";2", "NA;1e0"]
+    table = toy.write_lines(tmp_path / "my scores.csv", rows)
+    held_out = write(tmp_path / "dev", text=["", "x", ""], score=[1, 2, ""])
+    train, dev, _ = load_ratings("style", table, held_out, held_out)
+    assert (train.texts, train.scores) == ([("two lines",), ("NA",)], [3.5, 1])
+    assert "Left out 2" in caplog.text and dev.scores == [1, 2]
+    with pytest.raises(UserError, match="row 5, has the score ''"):
+        load_ratings("style", table, table, held_out)
+
+
 @pytest.mark.parametrize(
     ("files", "message"),
     [
         ({"a": ["x"], "b": ["y"], "score": [1]}, r"no .*train\.text"),
-        ({"text": ["x", "y"], "score": [1, "high"]}, "Score 2 of .* is 'high'"),
+        ({"text": ["x", "y"], "score": [1, "high"]}, "line 2, has the score 'high'"),
+        ({"text": ["x"], "score": ["1,250"]}, "Write a number"),
         ({"text": ["x"], "score": ["nan"]}, "Write a number"),
         ({"text": ["x", "y"], "score": [1]}, "has 2 lines"),
         ({"text": [], "score": []}, "no examples"),

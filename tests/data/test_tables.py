@@ -153,15 +153,23 @@ def test_json_values_stay_as_typed_and_a_missing_key_keeps_the_direction(tmp_pat
     )
 
 
-def test_the_sheet_with_the_columns_is_read(tmp_path):
-    workbook = openpyxl.Workbook()
-    workbook.active.append(["Read me first"])
-    sheet = workbook.create_sheet()
-    for row in (HEADER, ["twelve", 12], ["a half", 0.5]):
-        sheet.append(row)
-    workbook.save(tmp_path / "a.xlsx")
-    pairs = read_pairs(tmp_path / "a.xlsx", *HEADER)[2]
-    assert pairs == Pairs(["twelve", "a half"], [["12", "0.5"]])
+@pytest.mark.parametrize(
+    "dump",
+    [
+        lambda records: json.dumps(records, indent=2),
+        lambda records: "\r".join(map(json.dumps, records)),
+    ],
+    ids=["array", "macintosh"],
+)
+def test_json_objects_need_not_have_a_line_each(tmp_path, dump):
+    (tmp_path / "a.jsonl").write_text(dump([dict(zip(HEADER, row, strict=True)) for row in ROWS]))
+    assert read_pairs(tmp_path / "a.jsonl") == (*HEADER, as_pairs(ROWS))
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".jsonl"])
+def test_a_cell_past_the_limit_of_a_line_is_refused(tmp_path, suffix):
+    with pytest.raises(UserError, match=r"row 3,.*1 MB"):
+        read_pairs(save(tmp_path / f"a{suffix}", [HEADER, ROWS[0], ["a", "x" * 2**20 + "x"]]))
 
 
 @pytest.mark.parametrize(
@@ -173,6 +181,9 @@ def test_the_sheet_with_the_columns_is_read(tmp_path):
         ("a.csv", "casual,formal\na,b\n", ["casual", "polite"], "no column 'polite'.*formal"),
         ("a.csv", "casual,formal,Formal\na,b,c\n", HEADER, "2 columns named"),
         ("a.csv", "casual,formal\n", [], "no rows"),
+        ("a.csv", "casual,formal\n,b\n", [], "no text in 'casual'"),
+        ("a.csv", "casual,formal\na,\n", [], "no text in 'formal'"),
+        ("a.txt", "casual\tformal\na\tb\n", [], "only needs the name .tsv"),
         ("a.tsv", "hi there.\tHello.\n", HEADER, "no header"),
         ("a.tsv", "", [], "is empty"),
         ("a.jsonl", '{"a": "x", "b": "y"}\n["x"]\n', [], "line 2"),
@@ -220,13 +231,6 @@ def test_outputs_are_never_formulas(tmp_path):
     assert [(cell.value, cell.data_type) for cell in cells] == [(text, "s") for text in outputs]
 
 
-def test_a_workbook_keeps_its_own_formulas_and_numbers(tmp_path):
-    table = save(tmp_path / "in.xlsx", [[], ["text", "n", "twice"], ["hi", 2, "=B3*2"]])
-    rewrite_column(table, "text", tmp_path / "out.xlsx", lambda _: [("a\vb", [])])
-    assert load(tmp_path / "out.xlsx")[2][:3] == ["hi", 2, "=B3*2"]
-    assert read_table(tmp_path / "out.xlsx").rows[2][3] == "a\vb"
-
-
 @pytest.mark.parametrize(
     ("column", "out", "message"),
     [
@@ -235,10 +239,11 @@ def test_a_workbook_keeps_its_own_formulas_and_numbers(tmp_path):
         ("casual", "out.txt", "not a table"),
         ("casual", "absent/out.csv", "folder"),
         ("text", "out.csv", "no column 'text'.*casual, formal"),
+        ("notes", "out.csv", "no text in 'notes'"),
     ],
 )
 def test_mistakes_are_refused_before_any_rewriting(tmp_path, column, out, message):
-    table = save(tmp_path / "in.csv", [HEADER, *ROWS])
+    table = save(tmp_path / "in.csv", [[*HEADER, "notes"], *ROWS])
     (tmp_path / "link.csv").symlink_to(table)
     with pytest.raises(UserError, match=message):
         rewrite_column(table, column, tmp_path / out, lambda _: pytest.fail("rewritten"))

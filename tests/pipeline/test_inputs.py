@@ -1,5 +1,6 @@
 """Corpora as users bring them, through the whole pipeline."""
 
+import gzip
 import logging
 import random
 
@@ -9,6 +10,7 @@ import toy
 
 import stylejax
 from stylejax.rewriting.model import Model
+from stylejax.sfst.parse import Parse, parses_of
 
 
 def japanese(count, seed):
@@ -59,6 +61,13 @@ def test_a_pair_that_is_too_long_is_left_out_of_training_but_not_of_test(train, 
     assert "Left out 1 pairs of more than 32 tokens" in caplog.text
     sources, references = zip(*(row.split("\t") for row in rows[1:]), strict=True)
     assert results["copy"] == stylejax.evaluate(sources, sources, references)
+
+
+def test_parses_as_windows_saves_them(tmp_path):
+    rows = ["# text = a café", "1\ta\t_\t_\t_\t_\t2\t_\t_\t_", "2\tcafé\t_\t_\t_\t_\t0\t_\t_\t_"]
+    path = tmp_path / "my parses.conllu.gz"
+    path.write_bytes(gzip.compress("\r\n".join([*rows, "", *rows]).encode("utf-8-sig")))
+    assert parses_of(["a café"], "13a", str(path), "") == [Parse(["a", "café"], [1, -1])]
 
 
 def test_many_steps_and_many_lines_take_few_compilations(train, tmp_path, caplog):
