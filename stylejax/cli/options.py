@@ -1,6 +1,7 @@
 """Arguments that several commands take."""
 
 import argparse
+import json
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -71,6 +72,10 @@ def print_rewritten(args: argparse.Namespace, rewrite: Callable[[list[str]], lis
         outputs = shared_out(rewrite, lines)
         if is_leader():
             print("\n".join(outputs), flush=True)
+
+
+def as_json(result: Any) -> str:
+    return json.dumps(vars(result), ensure_ascii=False)
 
 
 def add_hosts(parser: argparse.ArgumentParser) -> None:

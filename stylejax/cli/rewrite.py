@@ -1,15 +1,15 @@
 """Rewrite lines, or a column of a table."""
 
 import argparse
-import json
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import stylejax
-from stylejax.cli.options import add_input_and_search, print_rewritten, search_options
+from stylejax.cli.options import add_input_and_search, as_json, print_rewritten, search_options
 from stylejax.errors import UserError
 
 if TYPE_CHECKING:
-    from stylejax.rewriting.rewriter import Rewrite, Rewriter
+    from stylejax.rewriting.rewriter import Rewriter
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,14 +43,10 @@ def run(args: argparse.Namespace) -> None:
         for ranked in rewriter.candidates(lines, **options):
             # Always N lines, so that a reader can tell which input each belongs to.
             for rewrite in ranked + ranked[-1:] * (args.nbest - len(ranked)):
-                printed.append(_as_json(rewrite) if args.json else rewrite.output)
+                printed.append(as_json(rewrite) if args.json else rewrite.output)
         return printed
 
     print_rewritten(args, rewrite_lines)
-
-
-def _as_json(rewrite: "Rewrite") -> str:
-    return json.dumps(vars(rewrite), ensure_ascii=False)
 
 
 def _load(args: argparse.Namespace) -> "Rewriter":
@@ -83,10 +79,13 @@ def _rewrite_table(args: argparse.Namespace, options: dict[str, Any]) -> None:
             "--nbest. To rewrite its lines as they are, send it to standard input."
         )
 
-    rewriter = _load(args)
+    # A fault in the table is reported before the wait for the model, unless hosts load together.
+    rewriter = cache(lambda: _load(args))
+    if args.hosts:
+        rewriter()
 
     def rewrite(cells: list[str]) -> list[tuple[str, list[str]]]:
-        ranked = rewriter.candidates(cells, **options)
+        ranked = rewriter().candidates(cells, **options)
         return [(best.output, best.flags) for best, *_ in ranked]
 
     on_leader(lambda: rewrite_column(args.file, args.column, args.out, rewrite, args.encoding))

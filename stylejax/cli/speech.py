@@ -5,6 +5,7 @@ import json
 from typing import Any
 
 import stylejax
+from stylejax.data.forms import one_line
 from stylejax.data.lines import read_lines, read_text
 from stylejax.errors import UserError
 
@@ -21,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--weights", metavar="FILE", help="what --tune printed")
     add("--pronunciations", metavar="FILE", help="a word, then its labels or words to say instead")
     add("--alphabet", metavar="FILE", help="a label a line; AUDIO is CTC log-probabilities (.npy)")
+    add("--encoding", default="utf-8", metavar="NAME", help="of the text files (default: utf-8)")
     add("--blank", type=int, default=0, metavar="N", help="the blank's place in the alphabet")
 
 
@@ -31,18 +33,14 @@ def run(args: argparse.Namespace) -> None:
     for path in args.audio:  # before any model is loaded
         if not (args.alphabet or path.endswith(".npy")):
             check_audio(path)
-    references = read_lines(args.tune) if args.tune else None
-    if references is not None and len(references) != len(args.audio):
-        raise UserError(
-            f"{args.tune} has {len(references)} lines for {len(args.audio)} recordings. "
-            "Give one translation for each, in the same order."
-        )
+    references = _references(args.tune, args.encoding, len(args.audio)) if args.tune else None
+    said = _pronunciations(args.pronunciations, args.encoding) if args.pronunciations else None
     translator = stylejax.load_speech(
         args.model,
         args.acoustic,
-        alphabet=read_lines(args.alphabet) if args.alphabet else None,
+        alphabet=read_lines(args.alphabet, args.encoding) if args.alphabet else None,
         blank=args.blank,
-        pronunciations=_pronunciations(args.pronunciations) if args.pronunciations else None,
+        pronunciations=said,
         cascade=args.cascade,
         beam=args.beam,
         weights=_weights(args.weights) if args.weights else None,
@@ -56,8 +54,18 @@ def run(args: argparse.Namespace) -> None:
         print(record if args.json else result.output, flush=True)
 
 
-def _pronunciations(path: str) -> dict[str, str]:
-    entries = [line.split() for line in read_lines(path) if line.strip()]
+def _references(path: str, encoding: str, count: int) -> list[str]:
+    lines = read_lines(path, encoding)
+    if len(lines) < count or "".join(lines[count:]).strip():
+        raise UserError(
+            f"{path} has {len(lines)} lines for {count} recordings. "
+            "Give one translation for each, in the same order."
+        )
+    return list(map(one_line, lines[:count]))
+
+
+def _pronunciations(path: str, encoding: str) -> dict[str, str]:
+    entries = [one_line(line).split() for line in read_lines(path, encoding) if line.strip()]
     if lone := [word for word, *said in entries if not said]:
         raise UserError(f"{path} has nothing after {lone[0]!r}. Write a word, then how it is said.")
     return {word: " ".join(said) for word, *said in entries}

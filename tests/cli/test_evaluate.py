@@ -1,4 +1,5 @@
 import argparse
+import gzip
 import json
 import subprocess
 import sys
@@ -51,6 +52,14 @@ def test_several_outputs_are_compared_with_the_first(run):
     test = second["versus_first"]["bleu"]
     assert (second["output"], test["gain"]) == ("good", second["bleu"] - first["bleu"])
     assert f"{test['gain']:+.2f} (p={test['p_value']:.3f})" in run(*flags)
+
+
+def test_a_file_scores_the_same_however_it_was_saved(run, tmp_path):
+    text = "\r\n".join(FILES["good"]).replace(" to ", "\rto\u2028") + "\r\n\r\n"
+    (tmp_path / "my output.gz").write_bytes(gzip.compress(text.encode("utf-16")))
+    assert run("--output=my output.gz", "--json") == run("--output=good", "--json")
+    with pytest.raises(UserError, match=r"source, line 1,.*--encoding"):
+        run("--output=good", "--encoding=utf-8")
 
 
 def test_files_of_unequal_length_are_named(run):

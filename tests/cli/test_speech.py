@@ -59,9 +59,11 @@ def test_tuning_corrects_weights_that_do_not_suit_the_acoustic_model(speech):
     emissions = spoken.emissions("take my bag")
     emissions[-1, spoken.LABELS.index("S")] = -2.0  # the default letter bonus believes this hiss
     np.save("dev.npy", emissions)
-    Path("dev.es").write_text("Tome mi bolsa.\n")
+    Path("dev.es").write_text("Tome mi bolsa.\r\n\r\n", "utf-16-le")
     assert speech("--alphabet=labels", "dev.npy") == ["Tome mi bolsas."]
-    Path("weights.json").write_text(*speech("--alphabet=labels", "--tune=dev.es", "dev.npy"))
+    Path("labels16").write_text(Path("labels").read_text(), "utf-16-le")
+    tuned = speech("--alphabet=labels16", "--tune=dev.es", "--encoding=utf-16le", "dev.npy")
+    Path("weights.json").write_text(*tuned)
     assert speech("--alphabet=labels", "--weights=weights.json", "dev.npy") == ["Tome mi bolsa."]
 
 
