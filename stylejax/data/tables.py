@@ -56,12 +56,13 @@ def rewrite_column(
     """Copies a table to `out`, of any format, with each cell's output and flags appended."""
     out = Path(out).expanduser()
     _checked_extension(out)
-    original = read_table(table, [column], encoding)
-    if out.exists() and out.samefile(original.path):
+    table = Path(table).expanduser()
+    if out.exists() and table.exists() and out.samefile(table):
         raise UserError(f"--out would overwrite the input, {table}. Give another name.")
     if out.is_dir() or not out.parent.is_dir():
         raise UserError(f"Cannot write {out}. Give --out a file name in a folder that exists.")
 
+    original = read_table(table, [column], encoding)
     rows = original.data_rows()
     cells = original.cells(original.column_named(column), rows)
     if not "".join(cells).strip():

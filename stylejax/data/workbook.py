@@ -98,9 +98,11 @@ def _is_lost(result: Any) -> bool:
 def _warn_of_lost_values(path: Path, sheet: Any, values: Any) -> None:
     if lost := [cell.coordinate for cell in _formulas(sheet) if _is_lost(values[cell.coordinate])]:
         logger.warning(
-            "%s: %d formulas, from %s on, have an error or no saved value, and count as empty. "
-            "Open the file in a spreadsheet, and save it.",
-            *(path, len(lost), lost[0]),
+            "%s: formulas with an error or no saved value are read as empty (%d, first in %s). "
+            "If you need them, open the file in a spreadsheet and save it.",
+            path,
+            len(lost),
+            lost[0],
         )
 
 

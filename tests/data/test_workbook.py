@@ -54,7 +54,7 @@ def test_a_formula_gives_its_saved_value_or_a_warning(save, tmp_path, caplog):
                 xml = xml.replace(f'<c r="{cell}">', f'<c r="{cell}" t="{kind}"><v>{value}</v>')
             new.writestr(name, xml)
     assert read_pairs(tmp_path / "excel.xlsx")[2].references == [["Hello.", "", "", ""]]
-    assert "2 formulas, from B4 on" in caplog.text
+    assert "(2, first in B4)" in caplog.text
 
 
 def test_a_merged_source_belongs_to_each_of_its_rewrites(save):
