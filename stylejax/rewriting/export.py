@@ -2,14 +2,18 @@
 
 import logging
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
+
+from etils import epath
 
 from stylejax.errors import UserError
 from stylejax.rewriting.huggingface import export_huggingface
 from stylejax.rewriting.model import Model
 from stylejax.rewriting.neural import NeuralEngine
-from stylejax.runtime.files import copy_files, listing, work_path
+from stylejax.runtime.files import copy_files, is_bucket, listing, work_path
 from stylejax.sfst.openfst import export_openfst
 
 logger = logging.getLogger(__name__)
@@ -22,9 +26,25 @@ def export(path: str | Path, kind: str, out: str | Path, to: str | None = None) 
     folder = work_path(out)
     if listing(folder) if folder.is_dir() else folder.exists():
         raise UserError(f"{out} already holds something. Remove it, or choose another --out.")
-    with tempfile.TemporaryDirectory() as scratch:
-        _WRITERS[kind](Model.load(path), Path(scratch, "export"), to)
-        copy_files(Path(scratch, "export"), folder)
+    model = Model.load(path)
+    model.style(to)  # refuses one that it does not write
+    with _staged(folder) as scratch:
+        _WRITERS[kind](model, scratch, to)
+
+
+@contextmanager
+def _staged(folder: epath.Path) -> Iterator[Path]:
+    """A local folder to fill, whose files go to `folder` if all goes well."""
+    existing = (each for each in (folder, *folder.parents) if each.exists())
+    nearest = None if is_bucket(folder) else next(existing)  # on its disk, renaming is enough
+    with tempfile.TemporaryDirectory(prefix=".export-", dir=nearest) as name:
+        yield (scratch := Path(name))
+        if is_bucket(folder):
+            copy_files(scratch, folder)
+        else:
+            folder.mkdir(parents=True, exist_ok=True)
+            for entry in list(scratch.iterdir()):
+                entry.rename(folder / entry.name)
 
 
 def _openfst(model: Model, folder: Path, to: str | None) -> None:
