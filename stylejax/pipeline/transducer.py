@@ -3,19 +3,20 @@
 import logging
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from stylejax.evaluation.metrics import scorer
 from stylejax.pipeline.config import settings_from
-from stylejax.pipeline.run import Run
+from stylejax.pipeline.run import Direction, Run
 from stylejax.pipeline.stages import Stage
 from stylejax.rewriting.model import Model
 from stylejax.runtime.files import checksum
 from stylejax.runtime.hosts import on_leader
 from stylejax.sfst.model import Transducer
-from stylejax.sfst.settings import SfstSettings
+from stylejax.sfst.settings import FILE_SETTINGS, SfstSettings
 from stylejax.sfst.statistics import corpus_statistics
 from stylejax.sfst.train import train_transducer
 from stylejax.sfst.tune import tune
@@ -36,13 +37,11 @@ def transducer_model(run: Run) -> Model:
 
     def train() -> Transducer:
         logger.info("Training a transducer.")
-        transducer = train_transducer(
-            main.sources, main.targets, main.transducer_tokenize, settings
-        )
+        transducer = _trainer(main)(main.sources, main.targets, settings=settings)
         return tune(transducer, main.dev.sources, main.score_dev) if tuning else transducer
 
-    named = (Path(value).expanduser() for value in vars(settings).values() if type(value) is str)
-    files = [checksum(path) for path in named if path.is_file()]
+    named = filter(None, (run.config.sfst[key] for key in FILE_SETTINGS))
+    files = [checksum(Path(name).expanduser()) for name in named]
     stage, transducer = _cached(run, "sfst", [settings, files, tuning, main.dev_key], train)
     return run.model(stage, transducer=transducer)
 
@@ -61,8 +60,8 @@ def backward_transducer(run: Run) -> tuple[Stage, Transducer]:
 
     def train() -> Transducer:
         logger.info("Training a transducer for the way back.")
-        transducer = train_transducer(
-            main.targets, main.sources, main.transducer_tokenize, SfstSettings(), for_speech=False
+        transducer = _trainer(main)(
+            main.targets, main.sources, settings=SfstSettings(), for_speech=False
         )
         sources, targets = main.dev.sources, main.dev.references[0]
         return tune(transducer, targets, scorer("bleu", targets, [sources], **main.scoring))
@@ -70,10 +69,19 @@ def backward_transducer(run: Run) -> tuple[Stage, Transducer]:
     return _cached(run, "backward-sfst", [main.dev, main.scoring], train)
 
 
+def _trainer(direction: Direction) -> partial[Transducer]:
+    """Knows what holds for the pairs whichever way they are read."""
+    return partial(
+        train_transducer,
+        tokenize=direction.transducer_tokenize,
+        monolingual=direction.profile.same_language,
+    )
+
+
 def _cached(
     run: Run, name: str, inputs: list, train: Callable[[], Transducer]
 ) -> tuple[Stage, Transducer]:
-    inputs = [run.main.pairs_key, run.main.transducer_tokenize, *inputs]
+    inputs = [run.main.pairs_key, _trainer(run.main).keywords, *inputs]
 
     def build(folder: Path) -> None:
         on_leader(lambda: replace(train())).save(folder)  # a copy has no caches to send along

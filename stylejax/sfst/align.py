@@ -11,7 +11,6 @@ from jaxtyping import Bool
 from rapidfuzz.distance import LCSseq
 
 from stylejax.data.lines import read_lines
-from stylejax.data.words import words
 from stylejax.errors import UserError
 from stylejax.sfst.corpus import Corpus, Links
 from stylejax.sfst.tokens import CAPITAL, bare, covering_words
@@ -23,17 +22,6 @@ _EFLOMAL_EPOCHS = (8, 8, 16)  # of its lexical, jump and fertility models
 
 Examples = Sequence[tuple[list[str], list[str]]]
 LocalLinks = Sequence[Sequence[int]]
-
-
-def same_language(sources: Sequence[str], targets: Sequence[str], tokenize: str) -> bool:
-    """Whether the pairs are rewrites: many of a target's words then stand in its source."""
-    shared = total = 0
-    stride = 1 + len(sources) // 2000
-    for source, target in zip(sources[::stride], targets[::stride], strict=True):
-        target_words = set(filter(str.isalpha, words(target.lower(), tokenize)))
-        shared += len(target_words.intersection(words(source.lower(), tokenize)))
-        total += len(target_words)
-    return shared >= 0.25 * total
 
 
 def align(source: Corpus, target: Corpus, aligner: str, monolingual: bool) -> Links:

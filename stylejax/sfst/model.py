@@ -20,7 +20,7 @@ from stylejax.sfst.arcs import ArcTable, arc_table, scramble
 from stylejax.sfst.corpus import Corpus, run_offsets
 from stylejax.sfst.features import FEATURES
 from stylejax.sfst.reorder import NO_REORDERING, new_order
-from stylejax.sfst.settings import WIDEST_BEAM, SfstSettings
+from stylejax.sfst.settings import FILE_SETTINGS, WIDEST_BEAM, SfstSettings
 from stylejax.sfst.smooth import Automaton
 from stylejax.sfst.tokens import COPY, END, RESPELLED, Tokenizer
 from stylejax.sfst.unknown import respell, word_class
@@ -185,7 +185,9 @@ class Transducer:
             if companion := values.pop(name):
                 companion.save(folder / name)
         save_arrays(folder / "arrays", arrays)
-        values["settings"] = asdict(self.settings)
+        # Only training reads these files, and their folders are the user's own business.
+        names = {key: Path(getattr(self.settings, key)).name for key in FILE_SETTINGS}
+        values["settings"] = asdict(self.settings) | names
         on_leader(lambda: (folder / "transducer.json").write_text(json.dumps(values)))
 
     @classmethod

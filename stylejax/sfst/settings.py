@@ -9,6 +9,7 @@ from stylejax.errors import UserError
 
 _CHOICES = {"aligner": ("auto", "eflomal", "ibm4"), "unit": ("word", "phrase")}
 WIDEST_BEAM = 128  # the search takes time cubic in the beam
+FILE_SETTINGS = ("alignments", "source_conllu", "target_conllu", "source_parser", "target_parser")
 _SPEECH_BEAMS = range(8, 4097)
 _MINIMA = {"order": 1, "longest_segment": 1, "phrase_threshold": 1, "beam": 1}
 

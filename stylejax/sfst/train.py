@@ -10,7 +10,7 @@ from jaxtyping import Bool
 
 from stylejax.errors import UserError
 from stylejax.sfst import unknown
-from stylejax.sfst.align import align, read_pharaoh, same_language
+from stylejax.sfst.align import align, read_pharaoh
 from stylejax.sfst.closing import learn_closing_marks
 from stylejax.sfst.corpus import AlignedPairs, Corpus, first_occurrences
 from stylejax.sfst.features import default_weights, symbol_features
@@ -32,10 +32,12 @@ def train_transducer(
     targets: Sequence[str],
     tokenize: str,
     settings: SfstSettings,
+    *,
+    monolingual: bool = False,
     for_speech: bool = True,
 ) -> Transducer:
+    """`monolingual` says that the pairs are rewrites, not translations."""
     sources, targets = _checked(sources, targets)
-    monolingual = same_language(sources, targets, tokenize)
     if monolingual:
         reader = writer = Tokenizer.learn([*sources, *targets], tokenize)
     else:

@@ -47,7 +47,7 @@ def rewrites():
 
 @pytest.fixture(scope="session")
 def styler(rewrites):
-    return train_transducer(*rewrites, "13a", SfstSettings())
+    return train_transducer(*rewrites, "13a", SfstSettings(), monolingual=True)
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from stylejax.errors import UserError
-from stylejax.sfst.align import align, read_pharaoh, same_language
+from stylejax.sfst.align import align, read_pharaoh
 from stylejax.sfst.corpus import Corpus
 from stylejax.sfst.label import label
 from stylejax.sfst.tokens import Tokenizer
@@ -52,7 +52,6 @@ def test_bad_pharaoh_files_are_named(tmp_path, links):
 
 @pytest.mark.parametrize("aligner", ["eflomal", "ibm4"])
 def test_identical_words_align_in_a_rewrite(rewrites, aligner):
-    assert same_language(*rewrites, "13a")
     source, target = (Corpus.of(map(Tokenizer("13a").split, side)) for side in rewrites)
     left, right = align(source, target, aligner, monolingual=True)
     pairs = (

@@ -63,7 +63,7 @@ def test_samples_vary_with_the_seed_but_not_with_the_batch(random_transducer):
 
 
 def test_training_is_deterministic_and_survives_saving(styler, rewrites, tmp_path):
-    train_transducer(*rewrites, "13a", SfstSettings()).save(tmp_path / "model")
+    train_transducer(*rewrites, "13a", SfstSettings(), monolingual=True).save(tmp_path / "model")
     loaded = Transducer.load(tmp_path / "model")
     np.testing.assert_array_equal(loaded.automaton.arc_cost, styler.automaton.arc_cost)
     assert loaded.translate(rewrites[0]) == styler.translate(rewrites[0])
@@ -74,7 +74,7 @@ def test_training_is_deterministic_and_survives_saving(styler, rewrites, tmp_pat
 def test_ten_japanese_pairs():
     nouns = "猫犬鳥本山川海空花星"
     sources, targets = ([f"これは{noun}{end}。" for noun in nouns] for end in ("だ", "です"))
-    transducer = train_transducer(sources, targets, "char", SfstSettings())
+    transducer = train_transducer(sources, targets, "char", SfstSettings(), monolingual=True)
     assert best(transducer, ["これは馬 A だ。"]) == ["これは馬 A です。"]
 
 
@@ -85,7 +85,8 @@ def test_pairs_longer_than_the_aligner_takes(prefix):
     sources, targets = (
         [" ".join(p + "abcdefghi"[n] for n in row) for row in numbers] for p in ("w", prefix)
     )
-    transducer = train_transducer(sources, targets, "13a", SfstSettings(aligner="eflomal"))
+    settings = SfstSettings(aligner="eflomal")
+    transducer = train_transducer(sources, targets, "13a", settings, monolingual=prefix == "w")
     assert best(transducer, sources) == targets
 
 

@@ -63,6 +63,7 @@ def test_decoding_needs_no_parser_and_falls_back_to_words(tmp_path):
     train_transducer(LINES, targets, "13a", settings).save(tmp_path / "model")
     (tmp_path / "parses").unlink()
     transducer = Transducer.load(tmp_path / "model")
+    assert str(tmp_path) not in (tmp_path / "model" / "transducer.json").read_text()
     assert ["eht", "der", "rac"] in transducer.outputs
     found = transducer.translate(["want the red car", "sell the red boat", "car"])
     assert [best[0][0] for best in found] == ["tnaw eht der rac", "lles eht der taob", "rac"]

@@ -116,7 +116,7 @@ def test_scripts_without_spaces_need_no_delimiter():
         ["我吃饭。", "我喝茶。", "他吃饭。"] * 3,
         ["吾食饭。", "吾饮茶。", "彼食饭。"] * 3,
     )
-    transducer = train_transducer(sources, targets, "char", SfstSettings(reorder=False))
+    transducer = train_transducer(sources, targets, "char", SfstSettings(), monolingual=True)
     labels = "-我吃饭喝茶他水"
     emissions = np.where(np.eye(len(labels))[[6, 4, 4, 0, 7]], 0, -30.0)
     heard = hear(Listener.of(transducer, Alphabet.of(labels), {}), emissions)
