@@ -23,7 +23,7 @@ OBJECTIVES = {
 }
 DOMAINS = {"E&M": "Entertainment_Music", "F&R": "Family_Relationships"}
 # Leaves the objective as the only difference between cells.
-_PLAIN_SMALL = {"pretrain.real_pairs": 0, "search.fallback": False}
+_PLAIN_SMALL = {"pretrain.real_pairs": 0, "search.fallback": False, "data.raw_check": False}
 
 
 class Task(NamedTuple):

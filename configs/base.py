@@ -31,6 +31,7 @@ def get_config() -> ConfigDict:
         "control": False,  # learn to follow search.length and search.change
         "raw": "",  # text for pre-training
         "raw_filter": False,  # keep raw sentences of 5 to 25 words, without URLs or questions
+        "raw_check": True,  # if it is unlike the targets, also train without it; dev chooses
         "bitext": "",  # pivot-language pairs, for backtranslate
         "pivot": "",  # the bitext's foreign side; by default what pretrain.backward reads
         "prefix": "",  # what a hub model reads before each source, such as T5's task
@@ -83,7 +84,8 @@ def get_config() -> ConfigDict:
         "copy_bonus": 0.0,  # nats for the token that copying would write next
         "length": 0.93,  # with data.control: the output's length over the input's
         "change": 0.25,  # and the share of characters to edit
-        "tune": True,  # choose the last four, or a transducer's weights, on dev
+        "tune": True,  # choose a network's settings, or a transducer's weights, on dev
+        "tuned": "change,length,copy_bonus,length_penalty",  # which settings, in this order
         "fallback": False,  # also train a transducer, and use it if it does better on dev
     }
     config.sfst = asdict(SfstSettings())

@@ -26,7 +26,7 @@ def get_config(variant: Literal["transformer", "lstm", "conv"] = "transformer") 
     config.pretrain.update(objective="roundtrip", beam=5, min_similarity=0.0, dev_sentences=3000)
     config.pretrain.forward = "Helsinki-NLP/opus-mt-en-de"
     config.pretrain.backward = "Helsinki-NLP/opus-mt-de-en"
-    config.data.pivot = "de"
+    config.data.update(pivot="de", raw_check=False)
     for stage in (config.pretrain, config.finetune):
         stage.update(
             steps=1_000_000,

@@ -28,4 +28,5 @@ def get_config(variant: str = DEFAULT) -> ConfigDict:
     config.pretrain.update(epochs=1, real_pairs=1, warmup=10, evaluate_every=1000)
     config.pretrain.update(dev_sentences=50, test_beam=1)
     config.finetune.update(epochs=3, warmup=5, schedule="linear", evaluate_every=150)
+    config.search.tuned = "change,length,length_penalty"  # an export cannot have a copy bonus
     return config

@@ -30,6 +30,17 @@ T = TypeVar("T")
 _CONFIGS = "stylejax.configs"
 _BOOLEANS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
 
+MODEL_KEYS = (
+    *("init", "pretrain.forward", "pretrain.backward"),
+    *(f"evaluators.{criterion}" for criterion in CRITERIA),
+)
+TUNING_GRID = {
+    "change": (0.05, 0.12, 0.18, 0.25, 0.35, 0.45, 0.6),  # the last asks for the highest tag
+    "length": (0.75, 0.85, 0.93, 1.0, 1.1),
+    "copy_bonus": (-0.5, 0.0, 0.5, 1.0, 2.0),
+    "length_penalty": (0.6, 1.0, 1.5),
+}
+
 # By the last part of a key. Other numbers may be anything from 0 up.
 _CHOICES = {
     "stage": ("all", "pretrain", "finetune"),
@@ -54,6 +65,7 @@ _RANGES = {
     **dict.fromkeys(("temperature", "transfer_temperature"), (0, 10)),
     "adam_b2": (0, 0.9999),
     "beam": (1, 512),
+    "test_beam": (0, 512),
     "copy_bonus": (-20, 20),
     "max_length": (8, MAX_LENGTH),
     "seed": (0, 2**31 - 1),
@@ -66,8 +78,10 @@ def load_config(name: str = "small", overrides: Mapping[str, Any] | None = None)
     if "get_config" not in members:
         fix = "Run it with `stylejax sweep`." if "get_sweep" in members else "Define one."
         raise UserError(f"{name} has no get_config(). {fix}")
-    config = call_config(name, members["get_config"], variant).lock()
-    defaults = dict(_flattened(config))
+    config = call_config(name, members["get_config"], variant)
+    if not isinstance(config, ConfigDict):
+        raise UserError(f"get_config() of {name} must end with `return config`, a ConfigDict.")
+    defaults = dict(_flattened(config.lock()))
     for key, value in (overrides or {}).items():
         check_choice("config key", key, defaults)
         config.update_from_flattened_dict({key: _converted(key, value, type(defaults[key]))})
@@ -88,16 +102,16 @@ def checked(config: ConfigDict | str) -> ConfigDict:
         elif isinstance(value, int | float) and not (low <= value <= high and value < math.inf):
             limits = f"at least {low}" if high == math.inf else f"from {low} to {high}"
             raise UserError(f"{key} is {value}. It must be {limits}.")
-    if config.model.width % (2 * config.model.heads):
-        raise UserError("model.width must be a multiple of twice model.heads.")
-    needs_network = config.metric == "perplexity" or config.stage == "pretrain" or config.init
-    if config.model.family == "sfst" and needs_network:
-        raise UserError(
-            "A transducer has no use for init, stage=pretrain or metric=perplexity. "
-            "Leave them out, or choose a neural model.family."
-        )
+    for name in listed(config.search.tuned):
+        check_choice("search.tuned", name, TUNING_GRID)
     settings_from(SfstSettings, config.sfst)
+    _check_combinations(config)
     return config
+
+
+def listed(names: str) -> list[str]:
+    """The parts of a value such as `a, b`."""
+    return [name.strip() for name in names.split(",") if name.strip()]
 
 
 def check_choice(what: str, value: str, choices: Collection[str]) -> None:
@@ -129,16 +143,34 @@ def config_members(name: str) -> tuple[dict[str, Any], str]:
 
 def call_config(name: str, function: Callable[..., T], variant: str, **keywords: Any) -> T:
     """The variant is the function's first argument. If that is a `Literal`, it is checked."""
-    if not variant:
-        return function(**keywords)
     parameters = [
         p for p in inspect.signature(function).parameters.values() if p.name not in keywords
     ]
+    if not variant:
+        if parameters and parameters[0].default is inspect.Parameter.empty:
+            raise UserError(f"The config {name} needs a variant. Give it as {name}:VARIANT.")
+        return function(**keywords)
     if not parameters:
         raise UserError(f"The config {name.removesuffix(f':{variant}')} has no variants.")
     if typing.get_origin(annotation := parameters[0].annotation) is typing.Literal:
         check_choice("variant", variant, typing.get_args(annotation))
     return function(variant, **keywords)
+
+
+def _check_combinations(config: ConfigDict) -> None:
+    if config.model.width % (2 * config.model.heads):
+        raise UserError("model.width must be a multiple of twice model.heads.")
+    if config.data.prefix and not config.init:
+        raise UserError("data.prefix is for hub models. Use it with --config=pretrained.")
+    if config.model.family != "sfst":
+        return
+    if config.metric == "perplexity" or config.stage == "pretrain" or config.init:
+        raise UserError(
+            "A transducer has no use for init, stage=pretrain or metric=perplexity. "
+            "Leave them out, or choose a neural model.family."
+        )
+    if config.data.both_ways or listed(config.data.extra_targets):
+        raise UserError("A transducer writes one style. Train one for each direction.")
 
 
 def _check_pattern(key: str, pattern: str) -> None:

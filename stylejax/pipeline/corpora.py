@@ -13,6 +13,7 @@ from stylejax.data.corpus import Corpus, Pairs, load_corpus, read_pairs, sample_
 from stylejax.data.filters import held_out_test
 from stylejax.data.sides import splits_in_folder
 from stylejax.errors import UserError
+from stylejax.pipeline.config import listed
 from stylejax.rewriting.splitting import split_sentences
 
 
@@ -20,14 +21,13 @@ def read_corpora(config: ConfigDict) -> tuple[list[Corpus], list[str]]:
     """The main direction first; and the built-in raw text, if the pairs are the built-in ones."""
     data = config.data
     raw: list[str] = []
-    own_text = data.raw or data.bitext or "pairs:" in config.pretrain.objective
     if data.train:
         corpora = [_load(data, data.source, data.target)]
         source = corpora[0].source
-        corpora += [_load(data, source, target) for target in _listed(data.extra_targets)]
+        corpora += [_load(data, source, target) for target in listed(data.extra_targets)]
     elif data.dev or data.test or data.extra_train or data.extra_targets:
         raise UserError("data.dev, data.test and data.extra_* need --config.data.train as well.")
-    elif own_text and config.stage == "pretrain":
+    elif lacks_pairs(config):
         nothing = Pairs([], [[]])
         return [Corpus(data.source or "noisy", data.target or "raw", *[nothing] * 3)], raw
     else:
@@ -40,6 +40,13 @@ def read_corpora(config: ConfigDict) -> tuple[list[Corpus], list[str]]:
     return (_without_leaks(corpora) if len(corpora) > 1 else corpora), raw
 
 
+def lacks_pairs(config: ConfigDict) -> bool:
+    """Pre-training alone, on the user's own text, does not draw on the built-in corpus."""
+    data = config.data
+    own_text = data.raw or data.bitext or "pairs:" in config.pretrain.objective
+    return bool(own_text) and not data.train and config.stage == "pretrain"
+
+
 def held_out_sentences(corpora: list[Corpus]) -> list[str]:
     """The lines of dev and test, and each sentence in them."""
     splits = [pairs for corpus in corpora for pairs in (corpus.dev, corpus.test)]
@@ -47,12 +54,8 @@ def held_out_sentences(corpora: list[Corpus]) -> list[str]:
     return list(dict.fromkeys(chain(lines, *map(split_sentences, lines))))
 
 
-def _listed(names: str) -> list[str]:
-    return [name.strip() for name in names.split(",") if name.strip()]
-
-
 def _load(data: ConfigDict, source: str, target: str) -> Corpus:
-    splits, extra = (data.train, data.dev, data.test), _listed(data.extra_train)
+    splits, extra = (data.train, data.dev, data.test), listed(data.extra_train)
     return load_corpus(*splits, source, target, data.max_pairs, data.seed, data.encoding, extra)
 
 

@@ -7,9 +7,9 @@ from stylejax.data.controls import length_and_change, tags
 from stylejax.data.tokens import Example, TokenPairs
 from stylejax.data.vocabulary import Vocabulary
 from stylejax.errors import UserError
-from stylejax.pipeline.objectives import read_synthetic
 from stylejax.pipeline.run import Run
 from stylejax.pipeline.stages import Stage
+from stylejax.pipeline.synthetic import read_synthetic
 
 logger = logging.getLogger(__name__)
 

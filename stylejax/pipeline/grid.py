@@ -3,6 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from stylejax.errors import UserError
+from stylejax.evaluation.table import HEADINGS
+from stylejax.pipeline.config import check_choice
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -23,3 +27,18 @@ class Grid:
     published_ensemble: dict[str, float] = field(default_factory=dict)  # by column
     metric: str = ""  # to show; by default the one that the runs select on
     curve: str = ""  # the rows are numbers of this quantity: draw the columns against it
+
+    def __post_init__(self) -> None:
+        """The table needs these, and is made only after all the training."""
+        if not self.cells:
+            raise UserError(f"The sweep {self.title!r} has no cells. Give it at least one.")
+        if self.metric:
+            check_choice("metric", self.metric, HEADINGS)
+        for cell in self.cells:
+            if cell.baseline:
+                rows = [each.row for each in self.cells if each.column == cell.column]
+                check_choice("baseline row", cell.baseline, rows)
+            try:
+                float(cell.row if self.curve else 0)
+            except ValueError:
+                raise UserError(f"Name a curve's rows by numbers, not {cell.row!r}.") from None

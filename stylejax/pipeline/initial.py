@@ -27,12 +27,13 @@ from stylejax.runtime.mesh import state_shardings
 
 logger = logging.getLogger(__name__)
 _VOCABULARY_LINES = 500_000
+COPYING = ("copy_head", "copy_prior")  # the only keys of `model` that can change an `init`
 Start = tuple[Seq2Seq, Params, Vocabulary, str]  # and a digest of the three
 
 
 def initial_network(run: Run, synthetic: list[Stage], init: Model | None) -> Network:
     config = run.config
-    model, params, vocabulary, key = _inherited(run, init) if init else _new(run, synthetic)
+    model, params, vocabulary, key = _inherited(init) if init else _new(run, synthetic)
     examples = sample(real_examples(run), 20_000, seed=0)
     ratio = _length_ratio(vocabulary, examples, config.data.max_length)
     settings = settings_from(SearchSettings, config.search, length_ratio=ratio)
@@ -46,43 +47,50 @@ def initial_network(run: Run, synthetic: list[Stage], init: Model | None) -> Net
 
 
 def load_init(run: Run) -> Model | None:
-    """Refuses a model that cannot learn the pairs, before any work is done for it."""
+    """Readies `init` for the pairs, or refuses it before any work is done for it."""
     config = run.config
     if not config.init:
-        if config.data.prefix:
-            raise UserError("data.prefix is for hub models. Use it with --config=pretrained.")
         return None
     logger.info("The vocabulary, architecture and weights come from %s.", config.init)
     init = Model.load(config.init, prefix=config.data.prefix, mesh=run.mesh)
     if init.network is None:
         raise UserError(f"init is {config.init}, a transducer. Give a neural model.")
-    if isinstance(vocabulary := init.network.vocabulary, HubVocabulary):
-        is_rough = config.finetune.optimizer == "muon" and config.finetune.learning_rate >= 1e-3
-        if is_rough and init.network.models[0].architecture.width >= LARGE_WIDTH:
+    if not isinstance(init.network.vocabulary, HubVocabulary):
+        return init
+    _check_hub_model(run, init.network.models[0], init.network.vocabulary)
+    return _with_copying(run, init)
+
+
+def _check_hub_model(run: Run, model: Seq2Seq, vocabulary: HubVocabulary) -> None:
+    name, settings = run.config.init, run.config.finetune
+    is_rough = settings.optimizer == "muon" and settings.learning_rate >= 1e-3
+    if is_rough and model.architecture.width >= LARGE_WIDTH:
+        raise UserError(
+            f"Steps that suit a small model would wreck {name}. Use the config pretrained:{name}."
+        )
+    for each in run.directions:
+        if lines := vocabulary.misspelled(each.sources, each.targets):
             raise UserError(
-                f"Steps that suit a small model would wreck {config.init}. Use the config "
-                f"pretrained:{config.init}."
+                f"The tokenizer of {name} cannot spell {len(lines)} of the training sentences, "
+                f"such as {min(lines, key=len)!r}. Start from a model that can spell any text, "
+                "such as facebook/bart-base."
             )
-        for each in run.directions:
-            if lines := vocabulary.misspelled(each.sources, each.targets):
-                raise UserError(
-                    f"The tokenizer of {config.init} cannot spell {len(lines)} of the training "
-                    f"sentences, such as {min(lines, key=len)!r}. Start from a model that can "
-                    "spell any text, such as facebook/bart-base."
-                )
-    return init
 
 
-def _inherited(run: Run, init: Model) -> Start:
+def _with_copying(run: Run, init: Model) -> Model:
+    """Adds the copy head and prior that the config asks for to a checkpoint's layers."""
     assert init.network
-    (model,), (params,) = init.network.models, init.network.params
-    key, vocabulary = init.identity, init.network.vocabulary
-    asked = {name: on for name in ("copy_head", "copy_prior") if (on := run.config.model[name])}
-    if asked and isinstance(vocabulary, HubVocabulary):
-        model = make_model(replace(model.architecture, **asked))
-        params = {"params": _random_params(run, model)["params"] | params["params"]}
-        key = digest(key, asked, run.config.seed)
-    return model, params, vocabulary, key
+    if not (asked := {name: on for name in COPYING if (on := run.config.model[name])}):
+        return init
+    model = make_model(replace(init.network.models[0].architecture, **asked))
+    params = {"params": _random_params(run, model)["params"] | init.network.params[0]["params"]}
+    network = replace(init.network, models=(model,), params=(params,))
+    return replace(init, identity=digest(init.identity, asked, run.config.seed), network=network)
+
+
+def _inherited(init: Model) -> Start:
+    assert init.network
+    return init.network.models[0], init.network.params[0], init.network.vocabulary, init.identity
 
 
 def _new(run: Run, synthetic: list[Stage]) -> Start:

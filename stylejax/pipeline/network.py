@@ -1,6 +1,5 @@
-"""The stages that lead to a neural model: pre-training, fine-tuning, search tuning."""
+"""The stages that lead to a neural model: pre-training and fine-tuning."""
 
-import logging
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -8,26 +7,14 @@ from dataclasses import dataclass, replace
 from ml_collections import ConfigDict
 
 from stylejax.data.tokens import Example, TokenPairs
-from stylejax.hub.vocabulary import HubVocabulary
 from stylejax.models.interface import Params
 from stylejax.pipeline.examples import real_examples, synthetic_examples, tokenized
 from stylejax.pipeline.fitting import Corpora, dev_likelihood, train_stage
-from stylejax.pipeline.results import dev_score
 from stylejax.pipeline.run import Run
 from stylejax.pipeline.stages import Stage, digest
 from stylejax.rewriting.model import Model
 from stylejax.rewriting.neural import NeuralEngine
 from stylejax.training.loop import DevScore
-
-logger = logging.getLogger(__name__)
-
-_TUNING_GRID = {
-    "change": (0.05, 0.12, 0.18, 0.25, 0.35, 0.45),
-    "length": (0.75, 0.85, 0.93, 1.0, 1.1),
-    "copy_bonus": (-0.5, 0.0, 0.5, 1.0, 2.0),
-    "length_penalty": (0.6, 1.0, 1.5),
-}
-_MIN_TUNING_GAIN = 0.1
 
 
 @dataclass(frozen=True)
@@ -40,7 +27,8 @@ class Network:
     histories: dict[str, list[dict[str, float]]]
 
     def model(self) -> Model:
-        return self.run.model([self.key, self.engine.settings], network=self.engine)
+        made_by = [self.key, self.engine.settings, self.engine.precision]
+        return self.run.model(made_by, network=self.engine)
 
     def pretrained(self, synthetic: list[Stage]) -> "Network":
         """Selects by the likelihood of a few raw sentences, the same under every objective."""
@@ -48,14 +36,17 @@ class Network:
         dev_share = min(0.05, settings.dev_sentences / max(s.result["pairs"] for s in synthetic))
         repeats = settings.real_pairs if run.has_pairs else 0
 
-        def part(is_dev: bool) -> Iterator[Example]:
+        def without_dev(held_out: list[Example]) -> Iterator[Example]:
             for example in synthetic_examples(run, synthetic):
-                if (zlib.crc32(example.target.encode()) / 2**32 > 1 - dev_share) == is_dev:
+                if zlib.crc32(example.target.encode()) / 2**32 > 1 - dev_share:
+                    held_out.append(example)
+                else:
                     yield example
 
         def corpora() -> tuple[list[TokenPairs], DevScore]:
-            made = self._tokenized(part(is_dev=False))
-            dev = TokenPairs.write(part(is_dev=True), self.engine.vocabulary)
+            held_out: list[Example] = []
+            made = self._tokenized(without_dev(held_out))
+            dev = TokenPairs.write(held_out, self.engine.vocabulary)
             real = [self._tokenized(real_examples(run))] if repeats else []
             score = dev_likelihood(run, self.engine, dev if len(dev) else made, settings)
             return [made, *real * repeats], score
@@ -85,27 +76,6 @@ class Network:
 
         inputs = [run.pairs_key, run.dev_key, replace(self.engine.settings, beam=1)]
         return self._trained("finetune", settings, inputs, corpora)
-
-    def tuned(self) -> "Network":
-        """Tries each search setting in turn. Only a clear gain on dev moves it."""
-        logger.info("Tuning the search on dev.")
-        best = self
-        for name in filter(self._is_tunable, _TUNING_GRID):
-            engines = (best.engine.with_settings(**{name: value}) for value in _TUNING_GRID[name])
-            winner = max((replace(self, engine=each) for each in engines), key=Network._dev_score)
-            if winner._dev_score() > best._dev_score() + _MIN_TUNING_GAIN:
-                best = winner
-        return best
-
-    def _is_tunable(self, name: str) -> bool:
-        settings = self.engine.settings
-        if name == "copy_bonus":  # transformers has none, so a hub model gets one only if asked
-            is_wanted = settings.copy_bonus or not isinstance(self.engine.vocabulary, HubVocabulary)
-            return bool(is_wanted) and self.run.main.profile.same_language
-        return settings.beam > 1 if name == "length_penalty" else settings.length is not None
-
-    def _dev_score(self) -> float:
-        return dev_score(self.run, self.model())
 
     def _trained(
         self, name: str, settings: ConfigDict, inputs: list, corpora: Corpora

@@ -1,11 +1,13 @@
-"""The stage that readies raw text for pre-training."""
+"""The stage that readies raw text for pre-training, and a test of whether it suits the pairs."""
 
 import logging
+import random
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
-from stylejax.data.filters import held_out_test, suits_the_paper
+from stylejax.data.filters import held_out_test, source_style_test, suits_the_paper
 from stylejax.data.streams import sample
 from stylejax.pipeline.run import Run
 from stylejax.pipeline.stages import Stage
@@ -14,6 +16,8 @@ from stylejax.runtime.files import checksum
 
 logger = logging.getLogger(__name__)
 _MIN_CUT = 512  # characters
+_COMPARED_LINES = 2000
+_MOST_SEPARATION = 0.07  # two samples of 1,000 lines from one text stay under 0.03
 
 
 def raw_stage(run: Run) -> Stage:
@@ -39,6 +43,37 @@ def raw_stage(run: Run) -> Stage:
 def read_raw(stage: Stage) -> Iterator[str]:
     with (stage.folder / "raw.txt").open("rb") as file:
         yield from (line[:-1].decode() for line in file)
+
+
+def is_like_targets(run: Run) -> bool:
+    """Spacing counts too: tokenised targets are unlike the same text untokenised."""
+    raw, main = raw_stage(run), run.main
+    targets = list(filter(None, main.corpus.train.references[0]))
+    tokenize = "char" if main.tokenize == "char" else "none"
+
+    def build(_: Path) -> float:
+        return separation(sample(read_raw(raw), _COMPARED_LINES, seed=0), targets, tokenize)
+
+    stage = run.stage("separation", [raw.result, targets, tokenize], build)
+    return stage.result <= _MOST_SEPARATION
+
+
+def separation(first: list[str], second: list[str], tokenize: str) -> float:
+    """How well naive Bayes tells two texts apart: about 0 for samples of one, and at most 1.
+
+    It learns from half of the lines and is tried on the others.
+    """
+    size = min(len(first), len(second), _COMPARED_LINES)
+    if size < 2:
+        return 1.0
+    first, second = map(random.Random(0).sample, (first, second), (size, size))
+    is_first = source_style_test(first[::2], second[::2], tokenize)
+    is_second = source_style_test(second[::2], first[::2], tokenize)
+
+    def leaning(lines: list[str]) -> float:
+        return fmean(is_first(line) - is_second(line) for line in lines[1::2])
+
+    return (leaning(first) - leaning(second)) / 2
 
 
 def _pieces(lines: Iterable[str], held_out: list[str], longest: int) -> Iterator[str]:

@@ -24,7 +24,7 @@ def summary(results: dict[str, Any], workdir: str | Path) -> str:
         *examples,
         aligned(test_rows(results)),
         "\n".join(verdicts(results)),
-        f"The report is {Path(workdir, 'report.html')}. Use the model with:\n"
+        f"The report is {str(workdir).rstrip('/')}/report.html. Use the model with:\n"
         f"  stylejax rewrite --model={quoted} FILE",
     ]
     return "\n" + "\n\n".join(paragraphs)
@@ -51,6 +51,11 @@ def verdicts(results: dict[str, Any]) -> list[str]:
         f"Test {HEADINGS[metric]} is {gain:+.2f} against the unchanged input "
         f"(95% interval {low:+.2f} to {high:+.2f})."
     ]
+    if results.get("raw_helps") is False:
+        sentences.append(
+            "The raw text is unlike the targets, and the network did better on dev without "
+            f"pre-training ({dev['without_raw']:.2f} against {dev['with_raw']:.2f})."
+        )
     if "network" in dev and results["family"] == "sfst":
         sentences.append(
             f"The model is a transducer, which beat the network on dev ({dev['transducer']:.2f} "

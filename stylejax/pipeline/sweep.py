@@ -12,12 +12,20 @@ from typing import Any
 from etils import epath
 from ml_collections import ConfigDict
 
-from stylejax.data.ratings import CRITERIA
 from stylejax.errors import UserError
-from stylejax.pipeline.config import call_config, checked, config_members, load_config
+from stylejax.pipeline.config import (
+    MODEL_KEYS,
+    call_config,
+    checked,
+    config_members,
+    listed,
+    load_config,
+)
+from stylejax.pipeline.corpora import lacks_pairs
 from stylejax.pipeline.grid import Cell, Grid
+from stylejax.pipeline.initial import COPYING
 from stylejax.pipeline.judges import config_judges
-from stylejax.pipeline.objectives import check_objective
+from stylejax.pipeline.pretraining import check_objective
 from stylejax.pipeline.report import sweep_report
 from stylejax.pipeline.stages import Stage, exclusive
 from stylejax.pipeline.sweep_table import Finished, markdown, tabulate
@@ -26,12 +34,13 @@ from stylejax.rewriting.model import load
 from stylejax.runtime.files import read_json, work_path, write_json, write_text
 from stylejax.runtime.logs import show_logs
 from stylejax.runtime.saved import open_model
+from stylejax.sfst.settings import FILE_SETTINGS
 
 logger = logging.getLogger(__name__)
 _PATH_KEYS = (
     *("data.train", "data.dev", "data.test", "data.raw", "data.bitext"),
-    *("init", "pretrain.forward", "pretrain.backward"),
-    *(f"evaluators.{criterion}" for criterion in CRITERIA),
+    *MODEL_KEYS,
+    *(f"sfst.{name}" for name in FILE_SETTINGS),
 )
 
 
@@ -49,11 +58,14 @@ class Job:
         return all(int(file.stat().st_mtime) <= results.stat().mtime for file in self._inputs())
 
     def _inputs(self) -> Iterator[Path]:
-        names = [self.config[key] for key in _PATH_KEYS] + self.config.data.extra_train.split(",")
+        names = [self.config[key] for key in _PATH_KEYS] + listed(self.config.data.extra_train)
         names += re.findall(r"pairs:([^+]+)", self.config.pretrain.objective)
-        for path in (Path(name.strip()).expanduser() for name in names if name):
+        sweep = Path(self.workdir.parents[1]).resolve()
+        for path in (Path(name).expanduser().resolve() for name in names if name):
             yield from path.parent.glob(glob.escape(path.name) + ".*")  # it may be a prefix
-            yield from path.rglob("*") if path.is_dir() else filter(Path.exists, [path])
+            for file in path.rglob("*") if path.is_dir() else filter(Path.exists, [path]):
+                if not (path in sweep.parents and file.is_relative_to(sweep)):  # its own output
+                    yield file
 
 
 class Sweep:
@@ -82,6 +94,7 @@ class Sweep:
         ]
         if len({job.workdir for job in self.jobs}) < len(self.jobs):
             raise UserError("Two cells of the sweep have the same row and column. Rename one.")
+        _check_inits([job.config for job in self.jobs])
 
     def run(self, index: int | None = None) -> str | None:
         """Runs every job, or one. Returns the table in Markdown once all are finished."""
@@ -95,7 +108,7 @@ class Sweep:
             if index in (None, number):
                 logger.info("Job %d of 0-%d: %s", number, len(self.jobs) - 1, job.workdir.name)
                 train(job.config, job.workdir, self._stages)
-        if waiting := sum(not job.is_finished() for job in self.jobs):
+        if index is not None and (waiting := sum(not job.is_finished() for job in self.jobs)):
             logger.info("The table will be written by the last of %d more jobs.", waiting)
             return None
         with exclusive(self.workdir, wait=True):
@@ -109,7 +122,7 @@ class Sweep:
         config = checked(load_config(cell.config, cell.overrides | {"seed": seed}))
         if config.criterion:
             raise UserError("A sweep compares rewriters. Train an evaluator with `stylejax train`.")
-        if config.stage == "pretrain" and not config.data.train and config.data.raw:
+        if lacks_pairs(config):
             raise UserError("A sweep compares scores, so it needs --config.data.train.")
         name = re.sub(r"[^\w.=]+", "-", f"{cell.column} {cell.row} seed={seed}").strip("-.")
         return Job(cell, config, self.workdir / "runs" / name)
@@ -133,6 +146,18 @@ class Sweep:
         )
 
 
+def _check_inits(configs: list[ConfigDict]) -> None:
+    """Rows that differ in what `init` overrules would be one model under several names."""
+    keys = [f"{part}.{name}" for part in ("model", "vocabulary") for name in configs[0][part]]
+    for init in {config.init for config in configs} - {""}:
+        for key in (key for key in keys if not key.endswith(COPYING)):
+            if len({config[key] for config in configs if config.init == init}) > 1:
+                raise UserError(
+                    f"The sweep varies {key}, but init keeps the architecture and vocabulary of "
+                    f"{init}. Leave init out, or vary init instead."
+                )
+
+
 def _grid(name: str, overrides: dict[str, Any]) -> Grid:
     members, variant = config_members(name)
     if "get_sweep" not in members:
@@ -143,6 +168,8 @@ def _grid(name: str, overrides: dict[str, Any]) -> Grid:
 def _crossed(grid: Grid, axes: Mapping[str, Sequence[Any]]) -> Grid:
     if not axes:
         return grid
+    if "seed" in axes:
+        raise UserError("Seeds are repeats of a row, not rows. Give them as --seeds=1,2,3.")
     cells = []
     for cell, values in itertools.product(grid.cells, itertools.product(*axes.values())):
         chosen = dict(zip(axes, values, strict=True))

@@ -8,15 +8,19 @@ from typing import Any
 from ml_collections import ConfigDict
 
 from stylejax.errors import UserError
-from stylejax.pipeline.config import checked
+from stylejax.pipeline.config import MODEL_KEYS, checked
 from stylejax.pipeline.evaluator import train_evaluator
 from stylejax.pipeline.initial import initial_network, load_init
-from stylejax.pipeline.objectives import chosen_objectives, synthetic_stages
+from stylejax.pipeline.network import Network
+from stylejax.pipeline.objectives import synthetic_stages
+from stylejax.pipeline.pretraining import chosen_objectives, reads_raw
+from stylejax.pipeline.raw import is_like_targets
 from stylejax.pipeline.report import run_report
 from stylejax.pipeline.results import assess, dev_score, test_outputs, test_scores
 from stylejax.pipeline.run import Run, Workspace
 from stylejax.pipeline.stages import digest, exclusive
 from stylejax.pipeline.transducer import can_align, corpus_table, transducer_model
+from stylejax.pipeline.tuning import tuned
 from stylejax.rewriting.model import Model, check_model
 from stylejax.runtime import devices
 from stylejax.runtime.files import work_path
@@ -39,21 +43,13 @@ def train(
     show_logs()
     devices.prepare()
     cache = work_path(stages or folder / "stages")
-    if config.init and work_path(config.init).resolve() in (
-        folder.resolve(),
-        folder.resolve() / "model",
-    ):
-        raise UserError(
-            f"This run would replace its own init, {config.init}. Give another --workdir."
-        )
+    _check_workdir(config, folder)
     if config.criterion:
         return train_evaluator(Workspace(config, folder, cache))
     if config.init:
         check_model(config.init)
     run = Run(config, folder, cache)
     run.announce()
-    if config.model.family == "sfst" and len(run.directions) > 1:
-        raise UserError("A transducer writes one style. Train one for each direction.")
     objectives = [] if config.model.family == "sfst" else chosen_objectives(run)
     with exclusive(folder):
         results: dict[str, Any] = {}
@@ -67,22 +63,52 @@ def train(
     return results
 
 
+def _check_workdir(config: ConfigDict, folder: Path) -> None:
+    own = folder.resolve(), folder.resolve() / "model"
+    for key in MODEL_KEYS:
+        if config[key] and work_path(config[key]).resolve() in own:
+            raise UserError(
+                f"This run would replace its own {key}, {config[key]}. Give another --workdir."
+            )
+
+
 def _neural_model(run: Run, objectives: list[str], results: dict[str, Any]) -> Model:
-    config, init = run.config, load_init(run)
-    synthetic = synthetic_stages(run, objectives)
-    network = initial_network(run, synthetic, init)
-    del init  # its weights are large, and training has its own
-    if synthetic:
-        network = network.pretrained(synthetic)
-    if (synthetic or config.init) and run.has_pairs:
+    config, network = run.config, _pretrained(run, objectives)
+    is_pretrained = bool(network.histories)
+    if (is_pretrained or config.init) and run.has_pairs:
         outputs = test_outputs(run, network.model(), run.main, config.pretrain.test_beam)
         results["pretrain"] = test_scores(run, run.main, outputs)
     if config.stage != "pretrain":
-        network = network.finetuned()
-    if config.stage == "all" and config.search.tune:
-        network = network.tuned()
+        network = _finetuned(network)
+        checks_raw = config.data.raw_check and is_pretrained and reads_raw(objectives)
+        if checks_raw and not is_like_targets(run):
+            network = _unless_better_without_raw(network, results)
     results["history"] = network.histories
     return network.model()
+
+
+def _pretrained(run: Run, objectives: list[str]) -> Network:
+    init = load_init(run)
+    synthetic = synthetic_stages(run, objectives)
+    network = initial_network(run, synthetic, init)
+    del init  # its weights are large, and training has its own
+    return network.pretrained(synthetic) if synthetic else network
+
+
+def _finetuned(network: Network) -> Network:
+    config, network = network.run.config, network.finetuned()
+    return tuned(network) if config.stage == "all" and config.search.tune else network
+
+
+def _unless_better_without_raw(network: Network, results: dict[str, Any]) -> Network:
+    """Raw text that is unlike the targets may help or harm, and only training shows which."""
+    logger.info("The raw text is unlike the targets. Training without it too, for dev to choose.")
+    run = network.run
+    rival = _finetuned(_pretrained(run, []))
+    own, other = dev_score(run, network.model()), dev_score(run, rival.model())
+    results["dev"] = {"with_raw": own, "without_raw": other}
+    results["raw_helps"] = own >= other
+    return network if own >= other else rival
 
 
 def _with_fallback(run: Run, model: Model, results: dict[str, Any]) -> Model:
@@ -91,8 +117,9 @@ def _with_fallback(run: Run, model: Model, results: dict[str, Any]) -> Model:
     if not (wanted and can_align()):
         return model
     rival = transducer_model(run)
-    results["dev"] = {"network": dev_score(run, model), "transducer": dev_score(run, rival)}
-    if results["dev"]["network"] >= results["dev"]["transducer"]:
+    own, other = dev_score(run, model), dev_score(run, rival)
+    results.setdefault("dev", {}).update(network=own, transducer=other)
+    if own >= other:
         return model
     identity = digest(model.identity, rival.identity)
     return replace(model, identity=identity, transducer=rival.transducer)

@@ -34,6 +34,9 @@ def test_values_take_the_type_of_their_key():
         ("small", {"finetune.learning_rate": "nan"}, "at least 0"),
         ("small", {"finetune.dropout": "1"}, "from 0 to 0.9"),
         ("small", {"model.heads": "3"}, "multiple"),
+        ("small", {"search.tuned": "length, bonus"}, "Did you mean 'copy_bonus'"),
+        ("small", {"data.prefix": "translate:"}, "for hub models"),
+        ("sfst", {"data.both_ways": True}, "one style"),
         ("sfst:phrase", {}, "parses"),
     ],
 )
@@ -57,6 +60,17 @@ def test_a_config_file_takes_a_variant_and_cannot_hide_a_typo(tmp_path):
         checked(f"{file}:warm_up")
 
 
-def test_a_run_may_not_replace_its_own_init(train, tmp_path):
-    with pytest.raises(UserError, match="its own init"):
-        train(init=tmp_path / "run" / "model")
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("def get_config(): pass", "return config"), ("def get_config(size): pass", ":VARIANT")],
+)
+def test_a_faulty_config_file_is_explained(text, message, tmp_path):
+    (tmp_path / "mine.py").write_text(text)
+    with pytest.raises(UserError, match=message):
+        load_config(str(tmp_path / "mine.py"))
+
+
+@pytest.mark.parametrize("key", ["init", "pretrain.backward", "evaluators.style"])
+def test_a_run_may_not_replace_a_model_that_it_uses(key, train, tmp_path):
+    with pytest.raises(UserError, match=f"its own {key}"):
+        train(**{key: tmp_path / "run" / "model"})

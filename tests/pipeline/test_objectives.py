@@ -3,8 +3,9 @@ import toy
 
 import stylejax
 from stylejax import UserError
-from stylejax.pipeline import objectives
+from stylejax.pipeline import objectives, synthetic
 from stylejax.pipeline.config import checked
+from stylejax.pipeline.pretraining import chosen_objectives
 from stylejax.pipeline.run import Run
 
 RAW = sorted({toy.styled(line) for line in toy.sentences(60, seed=7)})
@@ -39,8 +40,8 @@ def make(files, tmp_path):
         overrides = files | {key.replace("__", "."): value for key, value in changes.items()}
         config = stylejax.load_config("small", overrides | {"pretrain.objective": objective})
         run = Run(checked(config), tmp_path, tmp_path / "stages")
-        stages = objectives.synthetic_stages(run, objectives.chosen_objectives(run))
-        return [pair for stage in stages for pair in objectives.read_synthetic(stage)], run
+        stages = objectives.synthetic_stages(run, chosen_objectives(run))
+        return [pair for stage in stages for pair in synthetic.read_synthetic(stage)], run
 
     return run
 
@@ -81,7 +82,7 @@ def test_no_held_out_sentence_reaches_pretraining_even_inside_a_paragraph(make, 
 
 
 def test_generation_resumes_after_the_last_finished_chunk(make, monkeypatch):
-    monkeypatch.setattr(objectives, "CHUNK", 25)
+    monkeypatch.setattr(synthetic, "CHUNK", 25)
     calls = []
 
     def roundtrip(forward, backward, lines, **options):

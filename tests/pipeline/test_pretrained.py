@@ -74,6 +74,7 @@ def test_hub_translators_make_roundtrip_pairs_and_a_copy_head_can_join(tmp_path)
         folder,
         tmp_path,
         data__raw=toy.write_lines(tmp_path / "raw.txt", toy.sentences(30, 9)),
+        data__raw_check=False,
         data__prefix="translate:",
         model__copy_head=True,
         model__copy_prior=True,

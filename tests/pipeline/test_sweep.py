@@ -1,4 +1,5 @@
 import json
+import os
 from statistics import fmean, stdev
 
 import pytest
@@ -6,9 +7,11 @@ import toy
 
 import stylejax
 from stylejax import Sweep, UserError
+from stylejax.cli.main import main
 from stylejax.data.corpus import load_corpus
 from stylejax.pipeline.config import load_config
 from stylejax.pipeline.corpora import read_corpora
+from stylejax.pipeline.grid import Cell, Grid
 
 
 @pytest.fixture
@@ -57,7 +60,7 @@ def test_a_paper_cell_runs_on_the_gyafc_layout(gyafc, tmp_path):
     assert sweep.jobs[index].cell.published == 31.67
 
 
-def test_a_job_array_shares_stages_and_its_last_job_writes_the_table(tmp_path):
+def test_a_job_array_shares_stages_and_its_last_job_writes_the_table(tmp_path, capsys):
     config = tmp_path / "mine.py"
     config.write_text(
         "from stylejax.pipeline.grid import Cell, Grid\n"
@@ -73,7 +76,8 @@ def test_a_job_array_shares_stages_and_its_last_job_writes_the_table(tmp_path):
     assert [sweep.run(index) for index in (3, 0, 1)] == [None] * 3
 
     arguments = ["sweep", f"--config={config}", *toy.flags(overrides), "--seeds=1,2"]
-    listed, _ = toy.command(*arguments, f"--workdir={workdir}", "--list")
+    main([*arguments, f"--workdir={workdir}", "--list"])
+    listed = capsys.readouterr().out
     assert [line.split("\t")[2] for line in listed.splitlines()].index("to do") == 2
     printed = sweep.run(2)
     assert printed == (workdir / "table.md").read_text()
@@ -104,6 +108,38 @@ def test_vary_makes_a_row_of_each_value(tmp_path):
     )
     models = [(job.config.model.family, job.config.model.width) for job in sweep.jobs]
     assert models == [("lstm", 32), ("lstm", 64), ("conv", 32), ("conv", 64)]
+
+
+@pytest.mark.parametrize(
+    ("name", "overrides", "axes", "message"),
+    [
+        ("small", {"init": "base"}, {"model.family": ["lstm", "conv"]}, r"varies model\.family"),
+        ("table4:small", {"init": "base"}, {}, r"varies model\.family"),
+        ("small", {}, {"seed": [1, 2]}, "--seeds"),
+        ("small", {"stage": "pretrain", "data.bitext": "bitext"}, {}, r"data\.train"),
+    ],
+)
+def test_a_sweep_that_could_compare_nothing_is_refused(name, overrides, axes, message, tmp_path):
+    with pytest.raises(UserError, match=message):
+        Sweep(name, tmp_path, overrides, axes=axes)
+
+
+def test_a_grid_without_a_table_is_refused_before_training():
+    with pytest.raises(UserError, match="Did you mean 'base'"):
+        Grid("", [Cell("base", "", "small", {}), Cell("new", "", "small", {}, baseline="bass")])
+    with pytest.raises(UserError, match="numbers"):
+        Grid("", [Cell("base", "", "small", {})], curve="pairs")
+
+
+def test_a_sweep_inside_its_corpus_folder_does_not_outdate_itself(tmp_path):
+    (job,) = Sweep("sfst", tmp_path / "sweep", {"data.train": tmp_path}).jobs
+    job.workdir.mkdir(parents=True)
+    for name, text in (("config.json", job.config.to_json()), ("results.json", "{}")):
+        (job.workdir / name).write_text(text)
+    os.utime(job.workdir / "results.json", (0, 0))
+    assert job.is_finished()
+    (tmp_path / "train.plain").touch()
+    assert not job.is_finished()
 
 
 def test_both_ways_on_gyafc_uses_its_own_way_back(gyafc):

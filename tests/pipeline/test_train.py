@@ -5,6 +5,7 @@ import toy
 
 import stylejax
 from stylejax import UserError
+from stylejax.cli.main import main
 from stylejax.pipeline.stages import exclusive
 from stylejax.pipeline.summary import summary
 
@@ -22,6 +23,7 @@ def test_only_the_stages_that_a_change_affects_run_again(train, tmp_path):
     assert first["test"] == first["pretrain"]
     assert (stages(workdir, "pretrain"), stages(workdir, "finetune")) == (1, 0)
     second = train(**options)
+    assert "raw_helps" not in second  # it is like the targets, so no rival is trained
     assert train(**options) == second == json.loads((workdir / "results.json").read_text())
     train(**options, finetune__steps=10)
     assert (stages(workdir, "pretrain"), stages(workdir, "finetune")) == (1, 2)
@@ -30,17 +32,36 @@ def test_only_the_stages_that_a_change_affects_run_again(train, tmp_path):
     assert stages(workdir, "pretrain") == 2
 
 
-def test_one_pretrained_model_starts_any_style_and_outlives_a_failed_successor(train, tmp_path):
-    raw = toy.write_lines(tmp_path / "raw.txt", toy.sentences(300, 1))
-    results = train("start", data__train="", data__raw=raw, stage="pretrain")
-    assert "--config.init=start" in summary(results, "start")
+@pytest.fixture(scope="module")
+def start(tmp_path_factory):
+    """A model that was pre-trained without pairs."""
+    folder = tmp_path_factory.mktemp("start")
+    raw = toy.write_lines(folder / "raw.txt", toy.sentences(300, 1))
+    config = stylejax.load_config("small", toy.TINY | {"data.raw": raw, "stage": "pretrain"})
+    assert "--config.init=start" in summary(stylejax.train(config, folder), "start")
+    return folder
 
-    results = train(init=tmp_path / "start", model__width=64, finetune__steps=0)
+
+def test_raw_text_that_is_unlike_the_targets_is_no_worse_than_none(train, start, tmp_path):
+    raw = toy.write_lines(tmp_path / "raw.txt", ["the cat sees a dog , and a bird !"] * 300)
+    harm = {"objective": "denoise", "real_pairs": 0, "steps": 60, "epochs": 0}
+    options = {f"pretrain__{key}": value for key, value in harm.items()}
+    results = train(init=start, data__raw=raw, finetune__steps=0, **options)
+    dev = results["dev"]
+    assert dev["with_raw"] < dev["without_raw"] == dev["model"]
+    assert results["test"]["bleu"] > results["pretrain"]["bleu"]
+    assert "better on dev without pre-training" in summary(results, "run")
+
+
+def test_one_pretrained_model_starts_any_style_and_outlives_a_failed_successor(
+    train, start, tmp_path
+):
+    results = train(init=start, model__width=64, finetune__steps=0)
     assert results["test"] == results["pretrain"]
     assert "does not beat the unchanged input" in summary(results, "run")
     before = stylejax.load(tmp_path / "run").rewrite(["the cat sees a dog."])
     with pytest.raises(UserError, match="NaN"):
-        train(init=tmp_path / "start", finetune__learning_rate=1e30)
+        train(init=start, finetune__learning_rate=1e30)
     assert stylejax.load(tmp_path / "run").rewrite(["the cat sees a dog."]) == before
     assert json.loads((tmp_path / "run/results.json").read_text()) == results
 
@@ -58,10 +79,15 @@ def test_a_transducer_is_trained_described_and_exported(train, tmp_path):
     assert results["test"]["wer"] < 2 < results["copy"]["wer"]
     assert results["sfst"]["states"] > 0 and results["beats_copy_on_dev"]
     assert results["corpus"]["test"]["source"]["different_sentences"] > 20
-    toy.command(
-        "export", f"--model={tmp_path / 'run'}", "--format=openfst", f"--out={tmp_path / 'fst'}"
-    )
-    assert len(list((tmp_path / "fst").iterdir())) >= 3
+    main(["export", f"--model={tmp_path / 'run'}", "--format=openfst", f"--out={tmp_path / 'fst'}"])
+    (tmp_path / "empty").mkdir()
+    stylejax.export(tmp_path / "run", "openfst", tmp_path / "empty")
+    for out in ("fst", "empty"):
+        names = {file.name for file in (tmp_path / out).iterdir()}
+        assert names == {"transducer.txt", "input.syms", "output.syms"}
+    with pytest.raises(UserError, match="not 'loud'"):
+        stylejax.export(tmp_path / "run", "openfst", tmp_path / "other", to="loud")
+    assert not list(tmp_path.glob(".export*"))
 
 
 def test_a_second_run_on_a_work_directory_is_refused(train, tmp_path):
