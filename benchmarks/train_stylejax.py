@@ -6,7 +6,6 @@ from itertools import count
 
 import jax
 from jax import Array
-from stylejax.rewriting.checkpoint import checkpoint_engine, find_checkpoint
 from train_timing import Job, System
 
 from stylejax.data.batches import Batch
@@ -14,6 +13,7 @@ from stylejax.models.families import make_model
 from stylejax.models.interface import Architecture, Params, Seq2Seq, initial_params
 from stylejax.pipeline.config import settings_from
 from stylejax.pipeline.fitting import _loss
+from stylejax.rewriting.hub_model import checkpoint_engine, find_checkpoint
 from stylejax.runtime.mesh import make_mesh, parameter_name, placed, placed_batch
 from stylejax.training.optimizer import make_optimizer
 from stylejax.training.step import initial_state, make_step
@@ -56,7 +56,9 @@ def build(job: Job, batches: list[Batch]) -> System:
 def _network(job: Job, key: Array) -> tuple[Seq2Seq, Params]:
     config = job.config
     if job.is_pretrained:
-        engine = checkpoint_engine(find_checkpoint(config.init), "", config.precision)
+        engine = checkpoint_engine(
+            find_checkpoint(config.init), "", config.precision, make_mesh(data=1)
+        )
         return engine.models[0], engine.params[0]
     shape = settings_from(Architecture, config.model, vocabulary_size=config.vocabulary.size)
     model = make_model(shape)

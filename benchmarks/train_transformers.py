@@ -1,7 +1,6 @@
 """Fine-tuning BART with transformers, in a plain loop without the overhead of its `Trainer`."""
 
 import torch
-from stylejax.rewriting.checkpoint import find_checkpoint
 from torch import Tensor, nn
 from train_timing import Job, System
 from train_torch import trainer
@@ -9,6 +8,7 @@ from transformers import BartForConditionalGeneration
 
 from stylejax.data.batches import Batch
 from stylejax.data.symbols import PAD
+from stylejax.rewriting.hub_model import find_checkpoint
 
 
 def build(job: Job, batches: list[Batch]) -> System:

@@ -6,17 +6,17 @@ The query axis holds positions in training and beams in search, so one code path
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
 from jax import Array
-from jax.typing import DTypeLike
 from jaxtyping import Bool, Float, Int
 
+from stylejax.models.cache import Cache, KeyValues
 from stylejax.models.layers import Dense, Dropout
-from stylejax.models.products import cache_dtype, product
+from stylejax.models.live import on_live
 
 MASKED = -1e9  # finite, so that a row of nothing but padding still has a softmax
 ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
@@ -49,20 +49,6 @@ def mask_bias(visible: Bool[Array, "*shape"]) -> Float[Array, "*shape"]:
     return jnp.where(visible, 0.0, MASKED)
 
 
-class KeyValues(NamedTuple):
-    keys: Float[Array, "batch head key depth"]
-    values: Float[Array, "batch head key depth"]
-
-    def astype(self, dtype: DTypeLike) -> "KeyValues":
-        return KeyValues(self.keys.astype(dtype), self.values.astype(dtype))
-
-    def written(self, new: "KeyValues", start: Int[Array, ""]) -> "KeyValues":
-        def write(cached: Array, update: Array) -> Array:
-            return jax.lax.dynamic_update_slice_in_dim(cached, update, start, axis=2)
-
-        return jax.tree.map(write, self, new.astype(self.keys.dtype))
-
-
 class Attention(nn.Module):
     design: BlockDesign
     dropout: float
@@ -77,21 +63,19 @@ class Attention(nn.Module):
         self.drop = Dropout(self.dropout)
 
     def key_values(self, context: Float[Array, "batch key width"]) -> KeyValues:
-        return KeyValues(self._by_head(self.key(context)), self._by_head(self.value(context)))
+        keys, values = on_live(lambda x: (self.key(x), self.value(x)), context)
+        return KeyValues(self._by_head(keys).swapaxes(2, 3), self._by_head(values))
 
     def __call__(
         self,
         x: Float[Array, "batch query width"],
-        context: KeyValues,
+        context: KeyValues | Cache,
         bias: Float[Array, "#batch #head #query key"],
-        cached: bool = False,
     ) -> Float[Array, "batch query width"]:
-        dtype = cache_dtype(self.dtype) if cached else self.dtype
-        scale = 1.0 if self.design.bare else context.keys.shape[-1] ** -0.5
-        queries = self._by_head(self.query(x) * scale)
-        scores = product("bhqd,bhkd->bhqk", queries, context.keys, dtype)
-        weights = self.drop(jax.nn.softmax(scores + bias))
-        mixed = product("bhqk,bhkd->bhqd", weights, context.values, dtype)
+        queries = self._by_head(self.query(x))
+        scale = 1.0 if self.design.bare else queries.shape[-1] ** -0.5
+        weights = jax.nn.softmax(context.scores(queries * scale, self.dtype) + bias)
+        mixed = context.mixed(self.drop(weights), self.dtype)
         return self.output(mixed.swapaxes(1, 2).reshape(*x.shape[:2], -1))
 
     def _by_head(self, x: Float[Array, "batch n width"]) -> Float[Array, "batch head n depth"]:
@@ -121,26 +105,25 @@ class Block(nn.Module):
         self,
         x: Float[Array, "batch query width"],
         bias: Float[Array, "#batch #head #query key"],
-        source: tuple[KeyValues, Float[Array, "batch #head #query source"]] | None = None,
-        cache: tuple[KeyValues, Int[Array, ""]] | None = None,
-    ) -> tuple[Float[Array, "batch query width"], KeyValues]:
+        source: tuple[KeyValues | Cache, Float[Array, "batch #head #query source"]] | None = None,
+        cache: tuple[Cache, Int[Array, ""]] | None = None,
+    ) -> tuple[Float[Array, "batch query width"], Any]:
         """With a `cache` and a place in it, the keys of `x` join those of earlier steps."""
-        queries, cached = self._before(self.self_norm, x), cache is not None
-        context = self.self_attention.key_values(queries)
-        if cache is not None:
-            context = cache[0].written(context, start=cache[1])
-        x = self._after(self.self_norm, x, self.self_attention(queries, context, bias, cached))
+        queries = self._before(self.self_norm, x)
+        own = self.self_attention.key_values(queries)
+        context = own if cache is None else cache[0].written(own, first=cache[1])
+        x = self._after(self.self_norm, x, self.self_attention(queries, context, bias))
         if source is not None:
             queries = self._before(self.cross_norm, x)
-            x = self._after(self.cross_norm, x, self.cross_attention(queries, *source, cached))
-        fed = self._feed_forward(self._before(self.feed_forward_norm, x))
-        return self._after(self.feed_forward_norm, x, fed), context
+            x = self._after(self.cross_norm, x, self.cross_attention(queries, *source))
+        return on_live(self._feed_forward, x), context
 
     def _feed_forward(self, x: Float[Array, "*lead width"]) -> Float[Array, "*lead width"]:
-        hidden = ACTIVATIONS[self.design.activation](self.expand(x))
+        normed = self._before(self.feed_forward_norm, x)
+        hidden = ACTIVATIONS[self.design.activation](self.expand(normed))
         if self.design.gated:
-            hidden *= self.gate(x)
-        return self.contract(self.inner_drop(hidden))
+            hidden *= self.gate(normed)
+        return self._after(self.feed_forward_norm, x, self.contract(self.inner_drop(hidden)))
 
     def _before(self, norm: nn.Module, x: Array) -> Array:
         return x if self.design.post_norm else norm(x)

@@ -20,7 +20,7 @@ _TINY = 1e-30
 class Pointer(NamedTuple):
     """p(token) = p(generate) softmax(logits)[token] + the sum of p(copy j) where it stands."""
 
-    source: Int[Array, "batch source"]
+    source: Int[Array, "batch 1 source"]
     copy_probs: Float[Array, "batch query source"]
     generate_log_prob: Float[Array, "batch query"]
 
@@ -28,7 +28,7 @@ class Pointer(NamedTuple):
         self, log_probs: Float[Array, "batch query"], tokens: Int[Array, "batch query"]
     ) -> Float[Array, "batch query"]:
         """The mixture for chosen tokens alone, which is all that a loss needs."""
-        copied = jnp.sum(self.copy_probs * (tokens[:, :, None] == self.source[:, None]), axis=-1)
+        copied = jnp.sum(self.copy_probs * (tokens[:, :, None] == self.source), axis=-1)
         return jnp.logaddexp(log_probs + self.generate_log_prob, jnp.log(copied + _TINY))
 
     def mix(
@@ -39,9 +39,9 @@ class Pointer(NamedTuple):
         at_source = (
             jnp.arange(batch)[:, None, None],
             jnp.arange(queries)[None, :, None],
-            self.source[:, None],
+            self.source,
         )
-        same_token = self.source[:, :, None] == self.source[:, None]
+        same_token = self.source.swapaxes(1, 2) == self.source
         copied = product("bqs,bsr->bqr", self.copy_probs, same_token, "float32")
         to_logit = jax.nn.logsumexp(logits, axis=-1) - self.generate_log_prob
         mixed = jnp.logaddexp(logits[at_source], jnp.log(copied + _TINY) + to_logit[..., None])
@@ -71,4 +71,5 @@ class CopyHead(nn.Module):
         scores = product("bqd,bsd->bqs", self.query(x), keys, self.dtype) * keys.shape[-1] ** -0.5
         scores += sum(weights[..., n, None] * feature for n, feature in enumerate(features))
         attention = jax.nn.softmax(scores + mask_bias(source != PAD)[:, None])
-        return Pointer(source, attention * nn.sigmoid(gate)[..., None], nn.log_sigmoid(-gate))
+        copy_probs = attention * nn.sigmoid(gate)[..., None]
+        return Pointer(source[:, None], copy_probs, nn.log_sigmoid(-gate))

@@ -36,6 +36,10 @@ def advanced(cursor: Cursor, match: Cursor) -> Cursor:
     return DECAY * shifted(cursor) + match
 
 
+def next_copied(source: Int[Array, "batch source"], cursor: Cursor) -> Int[Array, "batch query"]:
+    return jnp.take_along_axis(source, cursor.argmax(axis=-1), axis=1)
+
+
 def cursors_before(match: Cursor, start: Float[Array, "batch source"] | float = 0.0) -> Cursor:
     """c[t-1] for every position t of a whole target."""
     by_position = match.swapaxes(0, 1)

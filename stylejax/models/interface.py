@@ -41,6 +41,13 @@ class Prediction(NamedTuple):
         return self.logits if self.pointer is None else self.pointer.mix(self.logits)
 
 
+class Decoded(NamedTuple):
+    """What the output layer makes a `Prediction` of."""
+
+    hidden: Float[Array, "batch query width"]
+    pointer: Pointer | None
+
+
 class SearchState(NamedTuple):
     source: Int[Array, "batch source"]
     steering: Float[Array, "batch 1 width"]
@@ -52,8 +59,8 @@ class SearchState(NamedTuple):
 class Seq2Seq(nn.Module):
     """Tied embeddings and the copy head, around the encoder and decoder of a subclass.
 
-    Training calls the model, and search calls `start` and `step`. A family fills in the four
-    methods below them, and may change the three after those.
+    Training calls the model, and search calls `start`, `step` and `predict`. A family fills in the
+    four methods below them, and may change the three after those.
     """
 
     architecture: Architecture
@@ -77,7 +84,7 @@ class Seq2Seq(nn.Module):
         memory = self.encode(self.embedding(source) + steering, source != PAD)
         embedded = self.embed_written(written, jnp.arange(target.shape[1])) + steering
         x = self.decode(embedded, memory, source != PAD, features)
-        return self._predict(x, source, self._copy_keys(memory), features)
+        return self.predict(self._decoded(x, source, self._copy_keys(memory), features))
 
     def start(self, source: Int[Array, "batch source"], beam: int, steps: int) -> SearchState:
         steering = self._steering(source)
@@ -96,14 +103,17 @@ class Seq2Seq(nn.Module):
         tokens: Int[Array, "batch beam"],
         parents: Int[Array, "batch beam"],
         position: Int[Array, ""],
-    ) -> tuple[Float[Array, "batch beam vocabulary"], SearchState]:
-        """Logits of the next token, when beam k is beam `parents[k]` followed by `tokens[k]`."""
+    ) -> tuple[Decoded, SearchState]:
+        """Beam k is now beam `parents[k]` followed by `tokens[k]`."""
         before, match = follow(state.cursor, parents), cursor.matches(state.source, tokens)
         features = self._features(before, match, position[None])
         embedded = self.embed_written(tokens, position) + state.steering
         x, decoder = self.step_decoder(state.decoder, embedded, parents, position, features)
-        logits = self._predict(x, state.source, state.copy_keys, features).mixed_logits()
-        return logits, state._replace(cursor=cursor.advanced(before, match), decoder=decoder)
+        decoded = self._decoded(x, state.source, state.copy_keys, features)
+        return decoded, state._replace(cursor=cursor.advanced(before, match), decoder=decoder)
+
+    def predict(self, decoded: Decoded) -> Prediction:
+        return Prediction(self.logits(decoded.hidden), decoded.pointer)
 
     def encode(
         self, x: Float[Array, "batch source width"], mask: Bool[Array, "batch source"]
@@ -164,12 +174,12 @@ class Seq2Seq(nn.Module):
     def _copy_keys(self, memory: Array) -> Array | None:
         return None if self.copy_head is None else self.copy_head.key(memory)
 
-    def _predict(
+    def _decoded(
         self, x: Array, source: Array, copy_keys: Array | None, features: CopyFeatures
-    ) -> Prediction:
+    ) -> Decoded:
         if self.copy_head is None or copy_keys is None:
-            return Prediction(self.logits(x), None)
-        return Prediction(self.logits(x), self.copy_head(x, source, copy_keys, features))
+            return Decoded(x, None)
+        return Decoded(x, self.copy_head(x, source, copy_keys, features))
 
 
 def follow(x: Array, parents: Int[Array, "batch beam"]) -> Array:

@@ -3,7 +3,9 @@
 Weights and activations are float32. `dtype` is what matrix products round their operands to.
 """
 
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from typing import Any
 
 import flax.linen as nn
 import jax
@@ -12,6 +14,7 @@ from jax import Array
 from jax.sharding import PartitionSpec
 from jaxtyping import Float, Int
 
+from stylejax.models.live import on_live
 from stylejax.models.products import product
 
 FAN_IN_INIT = nn.initializers.variance_scaling(2.34 / 3, "fan_in", "uniform")
@@ -28,7 +31,7 @@ class Dense(nn.Module):
     def __call__(self, x: Float[Array, "*lead input"]) -> Float[Array, "*lead output"]:
         kernel = self.param("kernel", self.kernel_init, (x.shape[-1], self.features))
         bias = self.param("bias", nn.initializers.zeros, (self.features,)) if self.use_bias else 0
-        return product("...i,io->...o", x, kernel, self.dtype) + bias
+        return on_live(lambda x: product("...i,io->...o", x, kernel, self.dtype) + bias, x)
 
 
 class Embedding(nn.Module):
@@ -40,7 +43,10 @@ class Embedding(nn.Module):
         self.table = self.param("table", initializer, (self.rows, self.width))
 
     def __call__(self, indices: Int[Array, "*lead"]) -> Float[Array, "*lead width"]:
-        return whole(self.table[indices]).astype(jnp.float32)
+        table = self.table
+        if table.dtype != jnp.float32:  # or a CPU would convert all of it before a search's loop
+            table, indices = jax.lax.optimization_barrier((table, indices))
+        return whole(table[indices]).astype(jnp.float32)
 
 
 class TiedEmbedding(Embedding):
@@ -74,6 +80,17 @@ class Dropout(nn.Module):
         for shift, multiplier in ((16, 0x85EBCA6B), (13, 0xC2B2AE35)):  # MurmurHash3's mixer
             bits = (bits ^ (bits >> shift)) * jnp.uint32(multiplier)
         return jnp.where(bits >= jnp.uint32(self.rate * 2**32), x / (1 - self.rate), 0)
+
+
+def traced_once(layers: Sequence[nn.Module]) -> Iterator[Callable[..., Any]]:
+    """Layers that differ only in their weights, as calls of one function that JAX traces once."""
+    shared = jax.jit(layers[0].clone(parent=None, name=None).apply) if layers else None
+    for layer in layers:
+        if shared is None or layer.is_initializing():
+            yield layer
+        else:
+            rngs = {"dropout": layer.make_rng("dropout")} if layer.has_rng("dropout") else {}
+            yield partial(shared, layer.variables, rngs=rngs)
 
 
 def whole(x: Float[Array, "*lead width"]) -> Float[Array, "*lead width"]:

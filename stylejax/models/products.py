@@ -13,11 +13,6 @@ from jaxtyping import Float
 _NARROW = 768  # from here on, turning the result round costs more than it saves
 
 
-def cache_dtype(dtype: str) -> str:
-    """Of attention in search. A CPU would convert a whole bfloat16 cache to write one step."""
-    return "float32" if jax.default_backend() == "cpu" else dtype
-
-
 def _einsum(formula: str, left: Array, right: Array, dtype: str) -> Array:
     operands = left.astype(dtype), right.astype(dtype)
     return jnp.einsum(formula, *operands, preferred_element_type=jnp.float32)

@@ -7,11 +7,11 @@ import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Bool, Float, Int
 
-from stylejax.models.attention import Block, BlockDesign, KeyValues, mask_bias
+from stylejax.models.attention import Block, BlockDesign, mask_bias
+from stylejax.models.cache import Cache, KeyValues
 from stylejax.models.cursor import CopyFeatures, Cursor, copy_prior, matches
 from stylejax.models.interface import SearchState, Seq2Seq, follow
-from stylejax.models.layers import Dropout, sinusoids
-from stylejax.models.products import cache_dtype
+from stylejax.models.layers import Dropout, sinusoids, traced_once
 
 Side = Literal["encoder", "decoder"]
 
@@ -20,9 +20,9 @@ class DecoderState(NamedTuple):
     """The cache never moves. Step t writes slots `t * beam` onwards, and when beams are
     reordered, only the mask of the slots that each descends from follows them."""
 
-    caches: list[KeyValues]
+    caches: list[Cache]
     ancestors: Bool[Array, "batch beam slot"]
-    sources: list[KeyValues]
+    sources: list[Cache]
     mask: Bool[Array, "batch source"]
 
 
@@ -71,7 +71,7 @@ class Transformer(Seq2Seq):
         distances = positions - positions[:, None]
         bias = mask_bias(mask)[:, None, None] + self.position_bias("encoder", distances)
         x = self.drop(self.enter("encoder", x, positions))
-        for block in self.encoder:
+        for block in traced_once(self.encoder):
             x, _ = block(x, bias)
         return self.leave("encoder", x)
 
@@ -87,8 +87,8 @@ class Transformer(Seq2Seq):
         bias = mask_bias(distances <= 0) + self.position_bias("decoder", distances)
         source_bias = self._source_bias(mask, features)
         x = self.drop(self.enter("decoder", x, positions))
-        for block in self.decoder:
-            x, _ = block(x, bias, (block.cross_attention.key_values(memory), source_bias))
+        for block, source in zip(traced_once(self.decoder), self._sources(memory), strict=True):
+            x, _ = block(x, bias, (source, source_bias))
         return self.leave("decoder", x)
 
     def start_decoder(
@@ -98,12 +98,10 @@ class Transformer(Seq2Seq):
         beam: int,
         steps: int,
     ) -> DecoderState:
-        dtype = cache_dtype(self.dtype)
-        sources = [block.cross_attention.key_values(memory).astype(dtype) for block in self.decoder]
-        batch, heads, _, depth = sources[0].keys.shape
-        empty = jnp.zeros((batch, heads, steps * beam, depth), dtype)
-        ancestors = jnp.zeros((batch, beam, steps * beam), bool)
-        return DecoderState([KeyValues(empty, empty) for _ in sources], ancestors, sources, mask)
+        sources = [Cache.of(source, self.dtype) for source in self._sources(memory)]
+        empty = sources[0].emptied(steps * beam)
+        ancestors = jnp.zeros((len(memory), beam, empty.starts.stop), bool)
+        return DecoderState([empty] * len(sources), ancestors, sources, mask)
 
     def step_decoder(
         self,
@@ -135,18 +133,22 @@ class Transformer(Seq2Seq):
         bias = mask_bias(distances <= 0) + self.position_bias("decoder", distances)
         x = self.enter("decoder", self.embed_written(tokens, positions) + state.steering, positions)
         x, decoder = self._cached(state.decoder, x, bias, positions[0], features)
-        logits = self._predict(x, state.source, state.copy_keys, features).mixed_logits()
-        return logits, state._replace(decoder=decoder)
+        prediction = self.predict(self._decoded(x, state.source, state.copy_keys, features))
+        return prediction.mixed_logits(), state._replace(decoder=decoder)
 
     def _cached(
         self, state: DecoderState, x: Array, bias: Array, first: Array, features: CopyFeatures
     ) -> tuple[Array, DecoderState]:
         """The decoder's blocks, writing their keys to the slots from `first` on."""
         source_bias, caches = self._source_bias(state.mask, features), []
-        for block, source, cache in zip(self.decoder, state.sources, state.caches, strict=True):
+        blocks = traced_once(self.decoder)
+        for block, source, cache in zip(blocks, state.sources, state.caches, strict=True):
             x, cache = block(x, bias, (source, source_bias), (cache, first))
             caches.append(cache)
         return self.leave("decoder", x), state._replace(caches=caches)
+
+    def _sources(self, memory: Float[Array, "batch source width"]) -> list[KeyValues]:
+        return [block.cross_attention.key_values(memory) for block in self.decoder]
 
     def _source_bias(
         self, mask: Bool[Array, "batch source"], features: CopyFeatures

@@ -16,9 +16,11 @@ from stylejax.data.tokens import padded
 from stylejax.data.vocabulary import Vocabulary
 from stylejax.models.interface import Params, Seq2Seq
 from stylejax.rewriting.engine import Ranked, SearchOptions
-from stylejax.rewriting.shapes import Shape, search_batches
-from stylejax.runtime.devices import release_memory_if_short, search_dtype
+from stylejax.rewriting.shapes import Shape, live_chunk, search_batches, search_threads
+from stylejax.runtime.devices import is_heavy, search_dtype
+from stylejax.runtime.memory import release_spare_memory
 from stylejax.runtime.mesh import batch_devices, fetched, make_mesh, placed_batch
+from stylejax.runtime.overlap import overlapped
 from stylejax.search.batch import Dials, Plan, search_batch
 from stylejax.search.beam import Hypotheses
 from stylejax.search.rules import Rules
@@ -67,19 +69,40 @@ class NeuralEngine:
         steering = tags(self.settings.style, self.settings.length, self.settings.change)
         sources = self.vocabulary.encode_sources(sentences, [steering] * len(sentences))
         beam = max(options.nbest, 1 if options.temperature else options.beam or self.settings.beam)
-        lengths, width = list(map(len, sources)), self.models[0].architecture.width
-        # JAX returns at once, so the device searches on while earlier batches turn into text.
-        pending = [
-            (members, self._search([sources[i] for i in members], shape, beam, options))
-            for members, shape in search_batches(lengths, beam, width, batch_devices(self.mesh))
-        ]
-        for members, found in pending:
-            yield from zip(members, self._texts(found, options.nbest), strict=False)
-            release_memory_if_short()
+        dials = self.dials(options)
+        # A large model on a CPU drops a beam that is `beam` times less probable than the best.
+        may_prune = self.precision != "float32" and beam > 1 and not options.temperature
+        if not (may_prune and is_heavy(self._width)):
+            return self._ranked(sources, beam, dials, options)
+        pruning = dials._replace(nbest=1, margin=math.log(beam))
+        best = self._ranked(sources, beam, pruning, options)
+        if options.nbest == 1:
+            return best
+        firsts = {index: ranked[0] for index, ranked in best}
+        lists = self._ranked(sources, beam, dials, options)
+        return ((index, _led_by(firsts[index], ranked)) for index, ranked in lists)
 
-    def _search(
-        self, sources: list[list[int]], shape: Shape, beam: int, options: SearchOptions
-    ) -> Hypotheses:
+    def _ranked(
+        self, sources: list[list[int]], beam: int, dials: Dials, options: SearchOptions
+    ) -> Iterator[tuple[int, Ranked]]:
+        dtype = search_dtype(self.precision, self._width, beam)
+        params = self.params if dtype == "float32" else self._rounded_params
+        models = tuple(model.clone(dtype=dtype) for model in self.models)
+
+        def search(members: list[int], shape: Shape) -> Hypotheses:
+            batch = self._batch([sources[i] for i in members], shape, options)
+            chunk = live_chunk(shape.rows // devices * beam, self._width)
+            plan = Plan(models, beam, self.cap(shape.length), self.rules, chunk)
+            return search_batch(params, *batch, dials, plan=plan, mesh=self.mesh)
+
+        lengths, devices = list(map(len, sources)), batch_devices(self.mesh)
+        batches = list(search_batches(lengths, beam, self._width, devices))
+        threads = search_threads(self._width) if self.mesh.size == 1 else 1
+        for (members, _), found in zip(batches, overlapped(search, batches, threads), strict=True):
+            yield from zip(members, self._texts(found, dials.nbest), strict=False)
+            release_spare_memory()
+
+    def _batch(self, sources: list[list[int]], shape: Shape, options: SearchOptions) -> tuple:
         tokens = padded(sources, *shape)
         caps = np.zeros(len(tokens), np.int32)
         caps[: len(sources)] = [self.cap(len(source)) for source in sources]
@@ -87,15 +110,7 @@ class NeuralEngine:
         seeds = np.zeros(len(tokens), np.uint32)
         if options.temperature:
             seeds[: len(sources)] = [zlib.crc32(f"{options.seed}{s}".encode()) for s in sources]
-        dtype = search_dtype(self.precision, self.models[0].architecture.width, beam)
-        models = tuple(model.clone(dtype=dtype) for model in self.models)
-        return search_batch(
-            self.params if dtype == "float32" else self._rounded_params,
-            *placed_batch((tokens, caps, seeds), self.mesh),
-            self.dials(options),
-            plan=Plan(models, beam, self.cap(shape.length), self.rules),
-            mesh=self.mesh,
-        )
+        return placed_batch((tokens, caps, seeds), self.mesh)
 
     def dials(self, options: SearchOptions) -> Dials:
         return Dials(
@@ -104,6 +119,10 @@ class NeuralEngine:
             nbest=options.nbest,
             temperature=float(options.temperature) or None,
         )
+
+    @property
+    def _width(self) -> int:
+        return self.models[0].architecture.width
 
     @cached_property
     def _rounded_params(self) -> tuple[Params, ...]:
@@ -122,6 +141,11 @@ class NeuralEngine:
                 if score > -math.inf:
                     distinct.setdefault(text, score)
             yield list(distinct.items())
+
+
+def _led_by(first: tuple[str, float], ranked: Ranked) -> Ranked:
+    """So that a list starts with the output that is given alone."""
+    return [first, *(each for each in ranked if each[0] != first[0] and each[1] <= first[1])]
 
 
 @partial(jax.jit, static_argnames="dtype")

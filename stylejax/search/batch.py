@@ -1,5 +1,6 @@
 """The one compiled function that takes a batch of sources to their outputs."""
 
+import math
 from functools import partial
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ class Plan(NamedTuple):
     beam: int
     steps: int
     rules: Rules
+    chunk: int = 0  # of live beams
 
 
 class Dials(NamedTuple):
@@ -31,6 +33,7 @@ class Dials(NamedTuple):
     bonus: float = 0.0
     alpha: float = 1.0
     nbest: int = 1
+    margin: float = math.inf
     temperature: float | None = None
 
 
@@ -61,7 +64,7 @@ def search_batch(
 def _search_rows(
     plan: Plan, params: tuple[Params, ...], source: Array, caps: Array, seeds: Array, dials: Dials
 ) -> Hypotheses:
-    (models, beam, steps, rules), (bonus, alpha, nbest, temperature) = plan, dials
+    (models, beam, steps, rules, chunk), (bonus, alpha, nbest, margin, temperature) = plan, dials
     is_lone_greedy = (len(source), len(models), beam) == (1, 1, 1) and temperature is None
     if is_lone_greedy and hasattr(models[0], "verify"):
         return drafted_greedy(
@@ -79,7 +82,7 @@ def _search_rows(
         for model, weights in zip(models, params, strict=True)
     ]
     decoder = with_copy_bonus(ensemble(members), source, beam, bonus)
-    sampling = None if temperature is None else (jax.vmap(jax.random.key)(seeds), temperature)
+    keys = jax.vmap(lambda seed: jax.random.split(jax.random.key(seed), beam))
     return search(
         decoder,
         caps,
@@ -87,6 +90,8 @@ def _search_rows(
         steps=steps,
         alpha=alpha,
         nbest=nbest,
+        margin=margin,
         rules=rules,
-        sampling=sampling,
+        sampling=None if temperature is None else (keys(seeds), temperature),
+        chunk=chunk,
     )

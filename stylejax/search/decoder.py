@@ -17,17 +17,23 @@ Beams = Int[Array, "batch beam"]
 
 
 class Decoder(NamedTuple):
-    """`step(state, tokens, parents, position)` gives the next token's logits and a new state."""
+    """`step(state, tokens, parents, position)` gives an output and a new state. `logits` turns
+    that output, or its part for any of the beams, into those of the next token."""
 
     state: Any
-    step: Callable[[Any, Beams, Beams, Int[Array, ""]], tuple[Logits, Any]]
+    step: Callable[[Any, Beams, Beams, Int[Array, ""]], tuple[Any, Any]]
+    logits: Callable[[Any], Logits]
 
 
 def model_decoder(
     model: Seq2Seq, params: Params, source: Int[Array, "batch source"], beam: int, steps: int
 ) -> Decoder:
-    state = model.apply(params, source, beam, steps, method="start")
-    return Decoder(state, partial(model.apply, params, method="step"))
+    call: Callable[..., Any] = partial(model.apply, params)
+    return Decoder(
+        state=call(source, beam, steps, method="start"),
+        step=partial(call, method="step"),
+        logits=lambda decoded: call(decoded, method="predict").mixed_logits(),
+    )
 
 
 def ensemble(members: Sequence[Decoder]) -> Decoder:
@@ -35,12 +41,15 @@ def ensemble(members: Sequence[Decoder]) -> Decoder:
     if len(members) == 1:
         return members[0]
 
-    def step(states: list, *inputs: Array) -> tuple[Logits, list]:
+    def step(states: list, *inputs: Array) -> tuple[list, list]:
         results = [m.step(state, *inputs) for m, state in zip(members, states, strict=True)]
-        log_probs = jnp.stack([jax.nn.log_softmax(logits) for logits, _ in results])
-        return jax.nn.logsumexp(log_probs, axis=0), [state for _, state in results]
+        return [output for output, _ in results], [state for _, state in results]
 
-    return Decoder([member.state for member in members], step)
+    def logits(outputs: list) -> Logits:
+        each = [m.logits(output) for m, output in zip(members, outputs, strict=True)]
+        return jax.nn.logsumexp(jax.nn.log_softmax(jnp.stack(each)), axis=0)
+
+    return Decoder([member.state for member in members], step, logits)
 
 
 def with_copy_bonus(
@@ -49,17 +58,17 @@ def with_copy_bonus(
     """Adds `bonus` nats to the source token that copying would write next."""
     batch, length = source.shape
 
-    def step(state: tuple, tokens: Beams, parents: Beams, position: Array) -> tuple[Logits, tuple]:
-        logits, inner = decoder.step(state[0], tokens, parents, position)
+    def step(state: tuple, tokens: Beams, parents: Beams, position: Array) -> tuple[tuple, tuple]:
+        output, inner = decoder.step(state[0], tokens, parents, position)
         cursors = cursor.advanced(follow(state[1], parents), cursor.matches(source, tokens))
-        return add_copy_bonus(logits, source, cursors, bonus), (inner, cursors)
+        return (output, cursor.next_copied(source, cursors)), (inner, cursors)
 
-    return Decoder((decoder.state, jnp.zeros((batch, beam, length))), step)
+    def logits(output: tuple) -> Logits:
+        return favoured(decoder.logits(output[0]), output[1], bonus)
+
+    return Decoder((decoder.state, jnp.zeros((batch, beam, length))), step, logits)
 
 
-def add_copy_bonus(
-    logits: Logits, source: Int[Array, "batch source"], cursors: cursor.Cursor, bonus: Array | float
-) -> Logits:
+def favoured(logits: Logits, tokens: Beams, bonus: Array | float) -> Logits:
     batch, beam, _ = logits.shape
-    next_copied = jnp.take_along_axis(source, cursors.argmax(axis=-1), axis=1)
-    return logits.at[jnp.arange(batch)[:, None], jnp.arange(beam), next_copied].add(bonus)
+    return logits.at[jnp.arange(batch)[:, None], jnp.arange(beam), tokens].add(bonus)

@@ -15,7 +15,7 @@ from stylejax.data.symbols import BOS, EOS, PAD
 from stylejax.models import cursor
 from stylejax.models.interface import Params, Seq2Seq
 from stylejax.search.beam import Hypotheses, length_normalized
-from stylejax.search.decoder import add_copy_bonus
+from stylejax.search.decoder import favoured
 from stylejax.search.rules import Rules
 
 DRAFT = 8  # tokens in a pass: the last that is certain, and guesses
@@ -53,7 +53,7 @@ def drafted_greedy(
         cursors = cursor.advanced(before, match)
 
         logits, state = model.apply(params, now.state, tokens, before, positions, method="verify")
-        logits = add_copy_bonus(logits, source, cursors, bonus)
+        logits = favoured(logits, cursor.next_copied(source, cursors), bonus)
         guessed = now.written.at[positions].set(tokens[0])[1:]
         chosen, log_probs = _greedy(logits, guessed, positions, cap, rules)
 
@@ -93,7 +93,6 @@ def _greedy(
     """The token that greedy search writes at each position, and its log-probability."""
     normalizer = jax.nn.logsumexp(logits[0], axis=-1)
     (allowed,) = rules.applied(logits, jnp.tile(guessed, (1, DRAFT, 1)), positions)
-    allowed = allowed.at[:, EOS].add(jnp.where(positions + 1 < rules.shortest, -jnp.inf, 0))
     chosen = jnp.where(positions + 1 < cap, allowed.argmax(axis=-1), EOS)
     log_probs = allowed[jnp.arange(DRAFT), chosen] - normalizer
     if rules.opening is None:

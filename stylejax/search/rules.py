@@ -6,7 +6,7 @@ import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Float, Int
 
-from stylejax.data.symbols import BOS, PAD
+from stylejax.data.symbols import BOS, EOS, PAD
 from stylejax.models.cursor import shifted
 from stylejax.search.decoder import Logits
 
@@ -45,6 +45,8 @@ class Rules:
             seen *= jnp.where(seen < 0, self.repetition_penalty, 1 / self.repetition_penalty)
             logits = logits.at[at].set(seen + level[..., None])
         banned = jnp.broadcast_to(jnp.array(self.banned), (batch, beam, len(self.banned)))
+        too_short = jnp.where(positions + 1 < self.shortest, EOS, PAD)[:, None]
+        banned = jnp.concatenate([banned, jnp.broadcast_to(too_short, (batch, beam, 1))], axis=-1)
         if self.no_repeat_ngram_size:
             repeating = self._repeating(jnp.where(is_written, written, PAD), positions)
             banned = jnp.concatenate([banned, repeating], axis=-1)

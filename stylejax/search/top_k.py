@@ -1,4 +1,4 @@
-"""The best continuations over all beams, without sorting the vocabulary."""
+"""The most probable tokens, without sorting the vocabulary."""
 
 import jax
 import jax.numpy as jnp
@@ -17,23 +17,24 @@ def top_k(
     return jax.lax.optimization_barrier(values), jax.lax.optimization_barrier(places)
 
 
-def best_continuations(
-    logits: Float[Array, "batch beam vocabulary"], offsets: Float[Array, "batch beam"], k: int
-) -> tuple[Float[Array, "batch k"], Int[Array, "batch k"], Int[Array, "batch k"]]:
-    """The k highest of `logits + offsets`: their values, beams and tokens.
+def best_tokens(
+    logits: Float[Array, "batch beam vocabulary"], k: int
+) -> tuple[Float[Array, "batch beam k"], Int[Array, "batch beam k"]]:
+    """They lie in the k chunks with the highest maxima, so two small selections are exact."""
+    *lead, size = logits.shape
+    chunk, rows = CHUNK if size > 8192 else CHUNK // 4, logits.reshape(-1, size)
+    maxima = _chunk_maxima(rows, chunk)
+    _, kept = top_k(maxima, min(k, maxima.shape[1]))
 
-    They lie in the k chunks with the highest maxima, so two small selections are exact.
-    """
-    batch, beam, size = logits.shape
-    padded = jnp.pad(logits, ((0, 0), (0, 0), (0, -size % CHUNK)), constant_values=-jnp.inf)
-    per_beam = padded.shape[-1] // CHUNK
-    # Without the barrier, XLA would pad once for each of the two uses.
-    chunks = jax.lax.optimization_barrier(padded.reshape(batch, beam * per_beam, CHUNK))
-    chunk_offsets = jnp.repeat(offsets, per_beam, axis=1)
-    _, kept = top_k(chunks.max(axis=-1) + chunk_offsets, min(k, beam * per_beam))
+    tokens = (kept[..., None] * chunk + jnp.arange(chunk)).reshape(len(rows), -1)
+    values, best = top_k(jnp.take_along_axis(rows, tokens, 1, fill_value=-jnp.inf), min(k, size))
+    tokens = jnp.minimum(jnp.take_along_axis(tokens, best, axis=1), size - 1)
+    return values.reshape(*lead, -1), tokens.reshape(*lead, -1)
 
-    rows = jnp.arange(batch)[:, None]
-    candidates = chunks[rows, kept] + chunk_offsets[rows, kept, None]
-    values, places = top_k(candidates.reshape(batch, -1), k)
-    beams, chunk = jnp.divmod(kept[rows, places // CHUNK], per_beam)
-    return values, beams, jnp.minimum(chunk * CHUNK + places % CHUNK, size - 1)
+
+def _chunk_maxima(x: Float[Array, "row n"], chunk: int) -> Float[Array, "row chunk"]:
+    if (missing := -x.shape[1] % chunk) and jax.default_backend() == "cpu":  # where padding copies
+        window, padding = (1, chunk), ((0, 0), (0, missing))
+        return jax.lax.reduce_window(x, -jnp.inf, jax.lax.max, window, window, padding)
+    padded = jnp.pad(x, ((0, 0), (0, missing)), constant_values=-jnp.inf)
+    return padded.reshape(len(x), -1, chunk).max(axis=-1)

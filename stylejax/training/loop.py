@@ -17,8 +17,8 @@ from tensorboardX import SummaryWriter
 
 from stylejax.errors import UserError
 from stylejax.models.interface import Params
-from stylejax.runtime.devices import release_memory_if_short
 from stylejax.runtime.hosts import deferred_termination, gathered, is_leader
+from stylejax.runtime.memory import release_spare_memory
 from stylejax.runtime.mesh import placed_batch
 from stylejax.runtime.progress import progress_bar
 from stylejax.training.checkpoints import Checkpoints
@@ -84,7 +84,7 @@ def fit(
                 state, sums = step(state, batch, key, progress.step, progress.rate(plan))
                 totals.append(sums)
                 progress.step += 1
-                release_memory_if_short()
+                release_spare_memory()
 
             mean, tokens = _add_up(totals, progress, name)
             writer.add_scalar("loss", mean, progress.step)

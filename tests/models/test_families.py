@@ -37,8 +37,9 @@ def test_steps_equal_teacher_forcing_while_beams_change_places(family, copying):
         parents = random.integers(beam, size=(batch, beam))
         tokens = random.integers(4, 10, (batch, beam)) if position else np.full((batch, beam), BOS)
         written = np.dstack([np.take_along_axis(written, parents[..., None], axis=1), tokens])
-        logits, state = step(state, tokens, parents, jnp.array(position))
+        decoded, state = step(state, tokens, parents, jnp.array(position))
 
+    logits = jax.jit(lambda: model.apply(params, decoded, method="predict").mixed_logits())()
     targets = np.pad(written.reshape(-1, steps)[:, 1:], ((0, 0), (0, 1)), constant_values=EOS)
     forced = log_probs(model, params, SOURCE.repeat(beam, axis=0), targets)[:, -1]
     np.testing.assert_allclose(jax.nn.log_softmax(logits).reshape(forced.shape), forced, atol=1e-4)

@@ -24,15 +24,14 @@ def trigram_decoder(table, batch, beam):
     def step(previous, tokens, parents, position):
         return table[follow(previous, parents), tokens], tokens
 
-    return Decoder(jnp.full((batch, beam), BOS), step)
+    return Decoder(jnp.full((batch, beam), BOS), step, logits=lambda output: output)
 
 
 @partial(jax.jit, static_argnames="beam")
-def search_trigrams(table, caps, beam, alpha=1.0, nbest=1, sampling=None):
+def search_trigrams(table, caps, beam, alpha=1.0, nbest=1, sampling=None, margin=np.inf):
     decoder = trigram_decoder(table, len(caps), beam)
-    return search(
-        decoder, caps, beam=beam, steps=STEPS, alpha=alpha, nbest=nbest, sampling=sampling
-    )
+    options = {"alpha": alpha, "nbest": nbest, "sampling": sampling, "margin": margin}
+    return search(decoder, caps, beam=beam, steps=STEPS, **options)
 
 
 def exhaustive(table, cap, alpha):
@@ -70,6 +69,15 @@ def test_a_beam_of_one_is_greedy(seed):
     assert unpadded(found.tokens[0, 0]) == [token for token in tokens if token in WORDS]
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_a_margin_leads_from_greedy_search_to_the_whole_beam(seed):
+    table, caps = trigram_logits(seed), np.array([STEPS])
+    table[..., EOS] = -30  # so that all end at the cap, and no ending competes with a beam
+    greedy, whole = (search_trigrams(table, caps, beam).tokens[0, 0] for beam in (1, 5))
+    assert search_trigrams(table, caps, 5, margin=0.0).tokens[0, 0].tolist() == greedy.tolist()
+    assert search_trigrams(table, caps, 5, margin=50.0).tokens[0, 0].tolist() == whole.tolist()
+
+
 def test_the_best_does_not_depend_on_nbest():
     for seed in range(30):
         one, five = (
@@ -86,7 +94,7 @@ def test_a_model_that_wants_to_end_at_once_writes_a_token():
 
 def test_samples_follow_the_model():
     table, rows = trigram_logits(1, spread=1.0), 4000
-    keys = jax.random.split(jax.random.key(0), rows)
+    keys = jax.random.split(jax.random.key(0), (rows, 1))
     found = search_trigrams(table, np.full(rows, STEPS), 1, sampling=(keys, 0.5))
     shares = np.bincount(found.tokens[:, 0, 0], minlength=SIZE)[list(WORDS)] / rows
     np.testing.assert_allclose(shares, np.exp(log_softmax(table[BOS, BOS, WORDS] / 0.5)), atol=0.03)

@@ -2,17 +2,18 @@ import jax
 import numpy as np
 import pytest
 
-from stylejax.search.top_k import best_continuations
+from stylejax.search.top_k import best_tokens
 
 
-@pytest.mark.parametrize(("beam", "size", "k"), [(1, 7, 1), (5, 300, 5), (3, 1024, 6), (2, 130, 9)])
+@pytest.mark.parametrize(
+    ("beam", "size", "k"), [(1, 7, 1), (5, 300, 5), (3, 1024, 6), (2, 130, 9), (2, 9001, 3)]
+)
 def test_two_stages_equal_a_full_sort(beam, size, k):
-    random = np.random.default_rng(size)
-    logits, offsets = random.normal(size=(20, beam, size)), random.normal(size=(20, beam))
+    logits = np.random.default_rng(size).normal(size=(20, beam, size)).astype("f4")
     logits[0, 0, :k] += 10  # all in one chunk
-    values, beams, tokens = jax.jit(best_continuations, static_argnums=2)(logits, offsets, k)
+    logits[1, 0, -1] += 10  # in the last, which may be short
+    values, tokens = jax.jit(best_tokens, static_argnums=1)(logits, k)
 
-    flat = (logits + offsets[..., None]).reshape(20, -1)
-    expected = np.argsort(-flat, axis=1)[:, :k]
-    np.testing.assert_array_equal(beams * size + tokens, expected)
-    np.testing.assert_allclose(values, np.take_along_axis(flat, expected, axis=1), rtol=1e-5)
+    expected = np.argsort(-logits, axis=-1)[..., :k]
+    np.testing.assert_array_equal(tokens, expected)
+    np.testing.assert_array_equal(values, np.take_along_axis(logits, expected, axis=-1))
