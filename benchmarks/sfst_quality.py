@@ -11,6 +11,7 @@ from pathlib import Path
 
 from stylejax.data.lines import read_lines
 from stylejax.evaluation.metrics import scorer
+from stylejax.rewriting.profile import TextProfile
 from stylejax.sfst.model import Transducer
 from stylejax.sfst.settings import SfstSettings
 from stylejax.sfst.train import train_transducer
@@ -55,7 +56,8 @@ TASKS = {
 
 def train_and_tune(data: Path, task: Task, settings: SfstSettings) -> Transducer:
     sources, references = task.read(data, "train")
-    transducer = train_transducer(sources, references[0], "13a", settings)
+    rewrites = TextProfile.of(sources, references[0], "13a").same_language
+    transducer = train_transducer(sources, references[0], "13a", settings, monolingual=rewrites)
     dev = task.read(data, "dev")
     return tune(transducer, dev[0], task.scorer(task.metric, *dev))
 

@@ -12,13 +12,12 @@ from stylejax.data.batches import Batch
 from stylejax.models.families import make_model
 from stylejax.models.interface import Architecture, Params, Seq2Seq, initial_params
 from stylejax.pipeline.config import settings_from
-from stylejax.pipeline.fitting import _loss
 from stylejax.rewriting.hub_model import checkpoint_engine, find_checkpoint
+from stylejax.runtime.memory import release_spare_memory
 from stylejax.runtime.mesh import make_mesh, parameter_name, placed, placed_batch
-from stylejax.training.optimizer import make_optimizer
+from stylejax.training.loss import batch_loss
+from stylejax.training.optimizer import SETTINGS, make_optimizer
 from stylejax.training.step import initial_state, make_step
-
-_TUNING = ("adam_b2", "weight_decay", "clip_norm", "clip_value", "frozen")
 
 
 def build(job: Job, batches: list[Batch]) -> System:
@@ -27,8 +26,8 @@ def build(job: Job, batches: list[Batch]) -> System:
     model, params = _network(job, key)
     dropout = {"dropout": settings.dropout, "inner_dropout": settings.inner_dropout}
     model = model.clone(dtype=job.dtype, **dropout)
-    loss = partial(_loss, model, (settings.label_smoothing, settings.generator_share))
-    optimizer = make_optimizer(settings.optimizer, job.dtype, **{k: settings[k] for k in _TUNING})
+    loss = partial(batch_loss, model, (settings.label_smoothing, settings.generator_share))
+    optimizer = make_optimizer(settings.optimizer, job.dtype, **{k: settings[k] for k in SETTINGS})
     state = initial_state(placed(params, mesh), optimizer, mesh)
     step = make_step(loss, optimizer, state, mesh, settings.accumulate)
     on_device = [placed_batch(batch, mesh, settings.accumulate) for batch in batches]
@@ -37,6 +36,7 @@ def build(job: Job, batches: list[Batch]) -> System:
     def update(index: int) -> Array:
         nonlocal state
         state, totals = step(state, on_device[index], key, next(numbers), settings.learning_rate)
+        release_spare_memory(totals)
         return totals.loss
 
     trained = sum(

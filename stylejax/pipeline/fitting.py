@@ -8,13 +8,12 @@ from typing import Any, NamedTuple
 
 import jax
 import numpy as np
-from jax import Array
 from ml_collections import ConfigDict
 
 from stylejax.data.batches import MAX_LENGTH, Batch, Batches, bucket_lengths, pair_lengths
 from stylejax.data.scramble import scrambled
 from stylejax.data.tokens import TokenPairs
-from stylejax.models.interface import Params, Seq2Seq
+from stylejax.models.interface import Params
 from stylejax.pipeline.config import settings_from
 from stylejax.pipeline.run import Run, Workspace
 from stylejax.pipeline.stages import Stage
@@ -25,8 +24,8 @@ from stylejax.runtime.files import remove
 from stylejax.runtime.hosts import on_leader
 from stylejax.runtime.mesh import in_use, placed_batch
 from stylejax.training.loop import DevScore, fit
-from stylejax.training.loss import Totals, cross_entropy
-from stylejax.training.optimizer import make_optimizer
+from stylejax.training.loss import batch_loss
+from stylejax.training.optimizer import SETTINGS, make_optimizer
 from stylejax.training.schedule import Schedule
 from stylejax.training.step import Loss
 
@@ -61,7 +60,7 @@ def train_stage(
             random = np.random.default_rng([config.seed, step, 1])
             return scrambled(batches[step], settings.scramble, len(engine.vocabulary), random)
 
-        loss = partial(_loss, model, (settings.label_smoothing, settings.generator_share))
+        loss = partial(batch_loss, model, (settings.label_smoothing, settings.generator_share))
         return Task(loss, batch_at, len(batches), dev_score)
 
     return fit_stage(run, name, settings, params, inputs, task)
@@ -77,8 +76,7 @@ def fit_stage(
 ) -> tuple[Stage, Params]:
     """Trains any parameters. `task` is not called if the stage is cached."""
     config = run.config
-    names = ("adam_b2", "weight_decay", "clip_norm", "clip_value", "frozen")
-    tuning = {key: settings[key] for key in names}
+    tuning = {key: settings[key] for key in SETTINGS}
 
     def build(folder: Path) -> list[dict[str, float]]:
         loss, batch_at, epoch, dev_score = task()
@@ -118,7 +116,7 @@ def dev_likelihood(
     """The mean log-probability of a token: minus the logarithm of perplexity."""
     batches = _batches(run, [dev.no_longer_than(MAX_LENGTH)], settings.batch_tokens, shapes=1)
     (model,), mesh = engine.models, run.mesh
-    loss = jax.jit(lambda params, batch: _loss(model, (), in_use(params, mesh), batch))
+    loss = jax.jit(lambda params, batch: batch_loss(model, (), in_use(params, mesh), batch))
 
     def score(params: Params) -> float:
         each_batch = (placed_batch(batches[step], mesh) for step in range(len(batches)))
@@ -126,13 +124,6 @@ def dev_likelihood(
         return -float(sum(each.loss for each in sums) / sum(each.tokens for each in sums))
 
     return score
-
-
-def _loss(
-    model: Seq2Seq, regularizers: tuple, params: Params, batch: Batch, key: Array | None = None
-) -> Totals:
-    prediction = model.apply(params, *batch, rngs=None if key is None else {"dropout": key})
-    return cross_entropy(prediction, batch.target, *regularizers)  # type: ignore[arg-type]
 
 
 def _batches(run: Run, corpora: Sequence[TokenPairs], tokens: int, shapes: int) -> Batches:

@@ -8,6 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from stylejax.data.filters import held_out_test, source_style_test, suits_the_paper
+from stylejax.data.forms import one_line
 from stylejax.data.streams import sample
 from stylejax.pipeline.run import Run
 from stylejax.pipeline.stages import Stage
@@ -79,7 +80,7 @@ def separation(first: list[str], second: list[str], tokenize: str) -> float:
 def _pieces(lines: Iterable[str], held_out: list[str], longest: int) -> Iterator[str]:
     """A line that is too long, or has a held-out sentence, falls into its other sentences."""
     is_held_out, removed = held_out_test(held_out), 0
-    for line in filter(None, map(str.strip, lines)):
+    for line in filter(None, map(one_line, lines)):
         sentences = split_sentences(line)
         if is_held_out(line):
             kept = []

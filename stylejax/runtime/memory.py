@@ -11,10 +11,12 @@ import os
 import platform
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
+
+import jax
 
 _TRIM_THRESHOLD, _MMAP_MAX, _ARENA_MAX = -1, -4, -8
-_MOST_SPARE = 2 << 30  # bytes
-_resident_after_release = 0
+_LARGE = 2 << 30  # bytes
 
 
 def keep_freed_memory() -> None:
@@ -33,12 +35,12 @@ def keep_freed_memory() -> None:
         libc.free(ctypes.c_void_p(block))
 
 
-def release_spare_memory() -> None:
-    """A large model would leave more and more holes in the memory that is kept."""
-    global _resident_after_release
-    if _applies() and _resident() > _resident_after_release + _MOST_SPARE:
+def release_spare_memory(pending: Any = None) -> None:
+    """Each call of a large model may leave a hole that the next cannot use. Call this between
+    them, with the arrays that the last is still computing."""
+    if _applies() and _resident() > _LARGE:
+        jax.block_until_ready(pending)
         ctypes.CDLL(None).malloc_trim(0)
-        _resident_after_release = _resident()
 
 
 def _resident() -> int:

@@ -5,6 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
+from stylejax.data.forms import regular
 from stylejax.data.lines import read_text
 from stylejax.data.words import words
 from stylejax.errors import UserError
@@ -27,7 +28,7 @@ def parses_of(lines: Sequence[str], tokenize: str, conllu: str, parser: str) -> 
         return None
     text = read_text(conllu) if conllu else run_udpipe(lines, tokenize, Path(parser).expanduser())
     name = conllu or f"The output of {parser}"
-    parses = read_conllu(text, name)
+    parses = read_conllu(regular(text), name)
     by_text = {_letters(parse.forms): parse for parse in parses}
     for line in lines:
         if _letters([line]) not in by_text:

@@ -84,7 +84,7 @@ def fit(
                 state, sums = step(state, batch, key, progress.step, progress.rate(plan))
                 totals.append(sums)
                 progress.step += 1
-                release_spare_memory()
+                release_spare_memory(sums)
 
             mean, tokens = _add_up(totals, progress, name)
             writer.add_scalar("loss", mean, progress.step)

@@ -7,8 +7,9 @@ import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Float, Int
 
+from stylejax.data.batches import Batch
 from stylejax.data.symbols import PAD
-from stylejax.models.interface import Prediction
+from stylejax.models.interface import Params, Prediction, Seq2Seq
 
 
 class Totals(NamedTuple):
@@ -16,6 +17,14 @@ class Totals(NamedTuple):
 
     loss: Float[Array, ""]
     tokens: Float[Array, ""]
+
+
+def batch_loss(
+    model: Seq2Seq, regularizers: tuple, params: Params, batch: Batch, key: Array | None = None
+) -> Totals:
+    """With a `key`, dropout is on. `regularizers` go to `cross_entropy`."""
+    prediction = model.apply(params, *batch, rngs=None if key is None else {"dropout": key})
+    return cross_entropy(prediction, batch.target, *regularizers)  # type: ignore[arg-type]
 
 
 def cross_entropy(

@@ -16,6 +16,7 @@ from stylejax.models.products import product
 from stylejax.runtime.mesh import parameter_name
 
 OPTIMIZERS = ("adam", "muon")
+SETTINGS = ("adam_b2", "weight_decay", "clip_norm", "clip_value", "frozen")  # of either
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 _NARROWEST_MUON_MATRIX = 16
 

@@ -70,13 +70,15 @@ def test_parses_as_windows_saves_them(tmp_path):
     assert parses_of(["a café"], "13a", str(path), "") == [Parse(["a", "café"], [1, -1])]
 
 
-def test_many_steps_and_many_lines_take_few_compilations(train, tmp_path, caplog):
+def test_many_steps_and_many_lines_take_few_compilations(train, tmp_path, caplog, request):
     def compiled(name):
         return sum(f"Compiling jit({name})" in record.message for record in caplog.records)
 
     draw = random.Random(0)
     lines = [" ".join(draw.choices(toy.PLAIN, k=draw.randint(1, 14))) for _ in range(10_000)]
-    with jax.log_compiles(), caplog.at_level(logging.WARNING, "jax"):
+    jax.config.update("jax_log_compiles", True)  # its context manager misses search's threads
+    request.addfinalizer(lambda: jax.config.update("jax_log_compiles", False))
+    with caplog.at_level(logging.WARNING, "jax"):
         train(
             finetune__steps=1000, finetune__evaluate_every=500, finetune__shapes=2, model__hidden=8
         )

@@ -68,7 +68,7 @@ def test_a_job_array_shares_stages_and_its_last_job_writes_the_table(tmp_path, c
         "    def cell(steps):\n"
         "        own = overrides | {'finetune.steps': steps}\n"
         "        return Cell(str(steps), 'toy', 'small', own, baseline='0' if steps else None)\n"
-        "    return Grid('Steps', [cell(0), cell(100)], ensemble=True, curve='steps')\n"
+        "    return Grid('<script>', [cell(0), cell(100)], ensemble=True, curve='steps')\n"
     )
     overrides = toy.TINY | {"data.train": toy.write_pairs(tmp_path / "pairs.tsv")}
     workdir = tmp_path / "sweep"
@@ -82,7 +82,8 @@ def test_a_job_array_shares_stages_and_its_last_job_writes_the_table(tmp_path, c
     printed = sweep.run(2)
     assert printed == (workdir / "table.md").read_text()
     assert len(list(workdir.glob("stages/vocabulary-*"))) == 1
-    assert "data:image/svg" in (workdir / "report.html").read_text()
+    page = (workdir / "report.html").read_text()
+    assert "data:image/svg" in page and "&lt;script&gt;" in page and "<script" not in page
 
     rows = {
         row["name"]: row

@@ -16,11 +16,11 @@ from stylejax.models.families import make_model
 from stylejax.models.interface import Architecture, initial_params
 from stylejax.models.pretrained import PretrainedArchitecture
 from stylejax.pipeline.config import settings_from
-from stylejax.pipeline.fitting import _loss
 from stylejax.runtime.devices import prepare
 from stylejax.runtime.mesh import bytes_per_device, make_mesh, placed, placed_batch
 from stylejax.search.batch import Dials, Plan, search_batch
 from stylejax.search.rules import Rules
+from stylejax.training.loss import batch_loss
 from stylejax.training.optimizer import make_optimizer
 from stylejax.training.step import TrainState, initial_state, make_step
 
@@ -52,7 +52,7 @@ def behaviour(family, mesh, parts=1):
     plan = Plan((model,), beam=2, steps=6, rules=Rules())
     found = search_batch((placed(params, mesh),), source, caps, seeds, Dials(), plan, mesh)
     state, losses = initial_state(params, OPTIMIZER, mesh), []
-    step = make_step(partial(_loss, model, (0.1,)), OPTIMIZER, state, mesh, parts)
+    step = make_step(partial(batch_loss, model, (0.1,)), OPTIMIZER, state, mesh, parts)
     for number in range(3):
         state, totals = step(state, placed_batch(batch, mesh, parts), KEY, number, 0.01)
         losses.append(float(totals.loss))
@@ -68,7 +68,7 @@ def collectives(family, mesh, layers):
     model = make_model(architecture).clone(dropout=0.1)
     params = jax.eval_shape(lambda: initial_params(model, KEY))
     state = TrainState(params, jax.eval_shape(OPTIMIZER.init, params))
-    step = make_step(partial(_loss, model, (0.1,)), OPTIMIZER, state, mesh)
+    step = make_step(partial(batch_loss, model, (0.1,)), OPTIMIZER, state, mesh)
     batch = Batch(*np.zeros((2, 128, 32), np.int32))
     return sorted(
         set(re.findall(COLLECTIVES, step.lower(state, batch, KEY, 0, 0.1).compile().as_text()))

@@ -7,6 +7,7 @@ import pytest
 
 from stylejax.errors import UserError
 from stylejax.runtime.mesh import make_mesh
+from stylejax.training import checkpoints, loop
 from stylejax.training.loop import fit
 from stylejax.training.loss import Totals
 from stylejax.training.optimizer import make_optimizer
@@ -97,6 +98,33 @@ def test_a_damaged_checkpoint_gives_way_to_the_one_before(tmp_path, unbroken):
     seen = []
     assert train(tmp_path, seen=seen) == unbroken
     assert seen[0] == 45
+
+
+@pytest.mark.parametrize("writer", ["save_arrays", "write_json"])
+def test_a_save_that_is_cut_short_loses_no_earlier_one(writer, tmp_path, unbroken, monkeypatch):
+    write = getattr(checkpoints, writer)
+
+    def until_the_disk_fills(path, content):
+        if path.stem == "step-60":
+            path.mkdir() if writer == "save_arrays" else path.write_text('{"progress": ')
+            raise OSError("No space left on device")
+        write(path, content)
+
+    with monkeypatch.context() as patch, pytest.raises(OSError):
+        patch.setattr(checkpoints, writer, until_the_disk_fills)
+        train(tmp_path)
+    seen = []
+    assert train(tmp_path, seen=seen) == unbroken
+    assert seen[0] == 45
+
+
+def test_a_slow_run_saves_between_its_evaluations(tmp_path, unbroken, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(Killed):
+        patch.setattr(loop, "_SECONDS_BETWEEN_SAVES", 0)
+        train(tmp_path, die_at=14)
+    seen = []
+    assert train(tmp_path, seen=seen)[0] == unbroken[0]
+    assert seen[0] == 10
 
 
 def test_nan_stops_training_and_keeps_the_last_good_checkpoint(tmp_path, unbroken):
