@@ -17,6 +17,7 @@ from jaxtyping import Float, Int
 from stylejax.models.live import on_live
 from stylejax.models.products import product
 
+_FEW_ROWS = 8
 FAN_IN_INIT = nn.initializers.variance_scaling(2.34 / 3, "fan_in", "uniform")
 layer_norm = partial(nn.LayerNorm, epsilon=1e-5)  # as in PyTorch, so that weights carry over
 
@@ -60,7 +61,13 @@ class TiedEmbedding(Embedding):
         self.bias = self.param("bias", nn.initializers.zeros, (self.rows,)) if self.use_bias else 0
 
     def logits(self, x: Float[Array, "*lead width"]) -> Float[Array, "*lead vocabulary"]:
-        return product("...d,vd->...v", x, self.table, self.dtype) + self.bias
+        rows = x.reshape(-1, self.width)
+        if self.dtype != "float32" or len(rows) > _FEW_ROWS or jax.default_backend() != "cpu":
+            return product("...d,vd->...v", x, self.table, self.dtype) + self.bias
+        # With the table on the left, a CPU reads it in place instead of rearranging it first.
+        apart = jax.lax.optimization_barrier
+        columns = apart(product("vd,dn->vn", self.table, apart(rows.T), self.dtype))
+        return columns.T.reshape(*x.shape[:-1], -1) + self.bias
 
 
 class Dropout(nn.Module):

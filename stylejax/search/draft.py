@@ -17,6 +17,7 @@ from stylejax.models.interface import Params, Seq2Seq
 from stylejax.search.beam import Hypotheses, length_normalized
 from stylejax.search.decoder import favoured
 from stylejax.search.rules import Rules
+from stylejax.search.top_k import best_tokens
 
 DRAFT = 8  # tokens in a pass: the last that is certain, and guesses
 
@@ -92,9 +93,9 @@ def _greedy(
 ) -> tuple[Int[Array, " draft"], Float[Array, " draft"]]:
     """The token that greedy search writes at each position, and its log-probability."""
     normalizer = jax.nn.logsumexp(logits[0], axis=-1)
-    (allowed,) = rules.applied(logits, jnp.tile(guessed, (1, DRAFT, 1)), positions)
-    chosen = jnp.where(positions + 1 < cap, allowed.argmax(axis=-1), EOS)
-    log_probs = allowed[jnp.arange(DRAFT), chosen] - normalizer
+    allowed = rules.applied(logits, jnp.tile(guessed, (1, DRAFT, 1)), positions)
+    chosen = jnp.where(positions + 1 < cap, best_tokens(allowed, 1)[1].ravel(), EOS)
+    log_probs = allowed[0, jnp.arange(DRAFT), chosen] - normalizer
     if rules.opening is None:
         return chosen, log_probs
     return jnp.where(positions, chosen, rules.opening), jnp.where(positions, log_probs, 0)
