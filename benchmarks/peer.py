@@ -1,6 +1,7 @@
 """CTranslate2 or transformers as a command, the way that a careful user would run each."""
 
 import argparse
+import json
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -18,6 +19,7 @@ def ctranslate2_peer(folder: Path, precision: str, device: str) -> Rewrite:
     import tokenizers
 
     tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
+    penalty = json.loads((folder / "generation_config.json").read_text())["length_penalty"]
     threads = len(os.sched_getaffinity(0))
     translator = ctranslate2.Translator(
         str(folder / "ctranslate2"), device, compute_type=precision, intra_threads=threads
@@ -25,7 +27,9 @@ def ctranslate2_peer(folder: Path, precision: str, device: str) -> Rewrite:
 
     def rewrite(lines: list[str], beam: int, batch: int) -> list[str]:
         pieces = [encoding.tokens for encoding in tokenizer.encode_batch(lines)]
-        found = translator.translate_batch(pieces, beam_size=beam, max_batch_size=batch)
+        found = translator.translate_batch(
+            pieces, beam_size=beam, max_batch_size=batch, length_penalty=penalty
+        )
         ids = [list(map(tokenizer.token_to_id, each.hypotheses[0])) for each in found]
         return tokenizer.decode_batch(ids)
 

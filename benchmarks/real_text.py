@@ -1,6 +1,6 @@
 """Times a model from `--config=pretrained` on real text beside its export in the peers.
 
-Each peer takes the batch size that was best for it on a sample. Needs the `peers` extra.
+The peers get a row for each batch size. Needs the `peers` extra.
 """
 
 import argparse
@@ -45,7 +45,7 @@ def main() -> None:
     parser.add_argument("--beam", type=int, default=5)
     parser.add_argument("--precisions", default="auto", help="of stylejax, such as auto,float32")
     parser.add_argument("--peers", default=SYSTEMS, help="also such as transformers:bfloat16")
-    parser.add_argument("--batches", default=BATCHES, help="for the peers to choose from")
+    parser.add_argument("--batches", default=BATCHES, help="of the peers")
     parser.add_argument("--sample", type=int, default=4096 if ON_GPU else 128, help="when warm")
     parser.add_argument("--cached", action="store_true", help="this file has been compiled for")
     args = parser.parse_args()
@@ -77,13 +77,11 @@ def main() -> None:
         for peer, precision in (each.split(":") for each in args.peers.split(",")):
             rewrite = PEERS[peer](folder, precision, DEVICE)
             lone = one_by_one(partial(rewrite, beam=1, batch=1), sample[:LONE])
-            warm, batch = max(
-                (rate(partial(rewrite, beam=args.beam, batch=size), sample), size)
-                for size in map(int, args.batches.split(","))
-            )
-            command = [sys.executable, Path(__file__).with_name("peer.py"), peer, precision]
-            command += [DEVICE, folder, args.source, args.beam, batch]
-            report(f"{peer} {precision}, batch {batch}", lone, warm, command)
+            for batch in map(int, args.batches.split(",")):
+                warm = rate(partial(rewrite, beam=args.beam, batch=batch), sample)
+                command = [sys.executable, Path(__file__).with_name("peer.py"), peer, precision]
+                command += [DEVICE, folder, args.source, args.beam, batch]
+                report(f"{peer} {precision}, batch {batch}", lone, warm, command)
     print(aligned(rows))
 
 

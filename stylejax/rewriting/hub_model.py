@@ -63,7 +63,8 @@ def checkpoint_profile(engine: NeuralEngine, prefix: str) -> TextProfile:
     translates = architecture.family == "marian" or "translat" in prefix.lower()
     room = 2 * architecture.positions if architecture.family == "bart" else _LONGEST_PIECE
     longest = min(room, _LONGEST_PIECE)
-    return TextProfile("13a", longest, 1 if translates else longest, same_language=False)
+    sentences = 1 if translates else longest
+    return TextProfile("13a", longest, sentences, same_language=False, knows_wide_gaps=True)
 
 
 def _rules(generation: dict[str, Any], vocabulary: HubVocabulary, start: int) -> Rules:

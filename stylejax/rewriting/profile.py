@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from stylejax.rewriting.losses import Comparison
+from stylejax.rewriting.spacing import has_wide_gaps
 from stylejax.rewriting.spans import LITERAL_KINDS, Token, to_tokens
 from stylejax.rewriting.splitting import split_sentences
 
@@ -32,6 +33,7 @@ class TextProfile:
     known_words: frozenset[str] = frozenset()
     edited_words: frozenset[str] = frozenset()  # spans that the pairs change: "LORD", "2"
     taught_edits: frozenset[str] = frozenset()  # the same for whole kinds: "emoji dropped"
+    knows_wide_gaps: bool = False  # tabs and runs of spaces
 
     @classmethod
     def of(
@@ -61,6 +63,7 @@ class TextProfile:
             known_words=known_words,
             edited_words=edited_words,
             taught_edits=taught_edits,
+            knows_wide_gaps=has_wide_gaps([sources[i] for i in sample]),
         )
 
     def teaches(self, kind: str, edit: str) -> bool:

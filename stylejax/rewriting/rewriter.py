@@ -11,6 +11,7 @@ from stylejax.errors import UserError
 from stylejax.rewriting.engine import Engine, SearchOptions
 from stylejax.rewriting.profile import TextProfile
 from stylejax.rewriting.protection import protect
+from stylejax.rewriting.spacing import single_spaced, spaced_like
 from stylejax.rewriting.splitting import split
 
 _LIMITS: dict[str, tuple[Any, int, int]] = {
@@ -79,7 +80,8 @@ class Rewriter:
         pieces = [split(line, *limits) for line in _checked(lines)]
         stripped = dict.fromkeys(piece.strip() for line in pieces for piece in line)
         sentences = list(filter(self._is_for_the_model, stripped)) if options.strength else []
-        results = self.engine.translate(list(map(regular, sentences)), options) if sentences else []
+        shown = list(map(self._as_shown, sentences))
+        results = self.engine.translate(shown, options) if shown else []
         hypotheses = {
             sentences[index]: [self._finish(sentences[index], *each, flagged) for each in ranked]
             for index, ranked in results
@@ -93,14 +95,19 @@ class Rewriter:
         is_figure = not any(map(str.isalpha, text)) and any(map(str.isdigit, text))
         return 0 < len(text) <= profile.max_characters and not (is_figure and keeps_numbers)
 
+    def _as_shown(self, text: str) -> str:
+        return regular(text) if self.profile.knows_wide_gaps else single_spaced(regular(text))
+
     def _finish(self, original: str, output: str, score: float, flagged: bool) -> _Hypothesis:
-        sentence, output = regular(original), LINE_BREAK.sub(" ", output).strip()
+        sentence, output = self._as_shown(original), LINE_BREAK.sub(" ", output).strip()
         if _BROKEN_CHARACTER not in sentence:
             output = output.replace(_BROKEN_CHARACTER, "")
         # A model that says nothing does not get to delete a sentence.
         text, flags = output or sentence, set[str]()
         if flagged or self.profile.same_language:  # a translation is only flagged, never repaired
             text, flags = protect(sentence, text, self.profile)
+        if self.profile.same_language and not self.profile.knows_wide_gaps:
+            text = spaced_like(regular(original), text)
         return _Hypothesis(in_form_of(original, text), float(score), flags)
 
 
