@@ -38,6 +38,8 @@ def main() -> None:
             )
         except subprocess.TimeoutExpired:
             return False
+        except subprocess.CalledProcessError as error:
+            sys.exit(error.stderr.decode())
         return True
 
     def weights(workdir: Path) -> list[jax.Array]:

@@ -56,7 +56,7 @@ def verdicts(results: dict[str, Any]) -> list[str]:
             "The raw text is unlike the targets, and the network did better on dev without "
             f"pre-training ({dev['without_raw']:.2f} against {dev['with_raw']:.2f})."
         )
-    if "network" in dev and results["family"] == "sfst":
+    if fell_back(results):
         sentences.append(
             f"The model is a transducer, which beat the network on dev ({dev['transducer']:.2f} "
             f"against {dev['network']:.2f})."
@@ -67,3 +67,8 @@ def verdicts(results: dict[str, Any]) -> list[str]:
             f"{dev['copy']:.2f}). More pairs, or raw text in the target style, may help."
         )
     return sentences
+
+
+def fell_back(results: dict[str, Any]) -> bool:
+    """Whether a transducer took the place of the network that was asked for."""
+    return "network" in results.get("dev", {}) and results["family"] == "sfst"

@@ -9,6 +9,7 @@ from stylejax.evaluation.metrics import Evaluator
 from stylejax.evaluation.significance import compare
 from stylejax.evaluation.table import HEADINGS, LEARNED_HEADINGS, decimals
 from stylejax.pipeline.grid import Cell, Grid
+from stylejax.pipeline.summary import fell_back
 
 SOURCE, REFERENCE = "Source", "Reference"
 Row = dict[str, Any]
@@ -60,6 +61,7 @@ def _rows(cells: list[Finished], metric: str, published_ensemble: float | None) 
         cell, test, evaluator = each.cell, each.tests[0], each.evaluator()
         row = _row(cell.row, [seed["test"] for seed in each.results])
         row |= {"published": cell.published, "report": each.report}
+        row["fell_back"] = sum(map(fell_back, each.results))
         if "pretrain" in each.results[0]:
             row["pretrain"] = _summary([seed["pretrain"] for seed in each.results])
         baseline = tests[cell.baseline] if cell.baseline else test | {"outputs": test["sources"]}
@@ -112,6 +114,7 @@ def text_rows(rows: list[Row], metric: str) -> list[list[str]]:
         *LEARNED_HEADINGS.values(),
         "tested against",
         "paper",
+        "dev chose the transducer in",
     ]
     cells = [
         [
@@ -125,6 +128,7 @@ def text_rows(rows: list[Row], metric: str) -> list[list[str]]:
             ),
             row.get("significance", {}).get("baseline", ""),
             f"{row['published']:.2f}" if row.get("published") else "",
+            f"{row['fell_back']} of {row['seeds']} runs" if row.get("fell_back") else "",
         ]
         for row in rows
     ]

@@ -148,3 +148,11 @@ def test_both_ways_on_gyafc_uses_its_own_way_back(gyafc):
     _, back = read_corpora(load_config("formality", {"data.train": folder}))[0]
     assert back.test == load_corpus(folder, source="formal").test
     assert len(back.test.references) == 4
+
+
+def test_the_table_says_where_the_transducer_stood_in(tmp_path):
+    pairs = toy.write_pairs(tmp_path / "pairs.tsv")
+    overrides = toy.TINY | {"data.train": pairs, "finetune.steps": 0}
+    table = Sweep("small", tmp_path, overrides, axes={"search.fallback": [False, True]}).run()
+    without, with_fallback = (line for line in table.splitlines() if "fallback=" in line)
+    assert "1 of 1 runs" in with_fallback and "runs" not in without
