@@ -46,9 +46,9 @@ class _Rewriter(tf.Module):
         self._search = partial(_converted_search, engine, structure)
         settings = engine.settings
         self._tags = tags(settings.style, settings.length, settings.change)
-        self._ratio = settings.length_ratio
+        self._ratio, self._steps = settings.length_ratio, engine.cap(self._lengths[-1])
 
-    @tf.function(input_signature=[tf.TensorSpec([None], tf.string, name="text")])
+    @tf.function(input_signature=[tf.TensorSpec([None], tf.string, name="text")], autograph=False)
     def rewrite(self, text: tf.Tensor) -> dict[str, tf.Tensor]:
         before, source, after = (tf.strings.regex_replace(text, _AROUND, rf"\{n}") for n in "123")
         steering = tf.tile(tf.constant([self._tags], tf.int32), [tf.size(text), 1])
@@ -71,7 +71,6 @@ class _Rewriter(tf.Module):
         """Searches batches of like length, each at the shortest padded length that holds it."""
         count, order = tf.size(lengths), tf.argsort(lengths, stable=True)
         caps = tf.cast(self._ratio * tf.cast(lengths, tf.float64), tf.int32) + SPARE_TOKENS
-        steps = int(self._ratio * self._lengths[-1]) + SPARE_TOKENS
 
         def batched(x: tf.Tensor) -> tf.Tensor:
             rest = x.shape[1:].as_list()
@@ -83,14 +82,14 @@ class _Rewriter(tf.Module):
 
             def at(length: int) -> tf.Tensor:
                 found = self._search(length)(self.weights, source[:, :length], own_caps)
-                return tf.pad(found, [[0, 0], [0, steps - found.shape[1]]])
+                return tf.pad(found, [[0, 0], [0, self._steps - found.shape[1]]])
 
             too_short = tf.cast(tf.constant(self._lengths) < tf.reduce_max(own_lengths), tf.int32)
             return tf.switch_case(tf.reduce_sum(too_short), [partial(at, n) for n in self._lengths])
 
         batches = tuple(map(batched, (tokens, lengths, caps)))
         found = tf.map_fn(search, batches, fn_output_signature=tf.int32)
-        return tf.gather(tf.reshape(found, [-1, steps]), tf.math.invert_permutation(order))
+        return tf.gather(tf.reshape(found, [-1, self._steps]), tf.math.invert_permutation(order))
 
 
 def _converted_search(engine: NeuralEngine, structure: Any, length: int) -> Callable:
