@@ -83,8 +83,8 @@ class Rewriter:
         shown = list(map(self._as_shown, sentences))
         results = self.engine.translate(shown, options) if shown else []
         hypotheses = {
-            sentences[index]: [self._finish(sentences[index], *each, flagged) for each in ranked]
-            for index, ranked in results
+            sentences[i]: [self._finish(sentences[i], shown[i], *each, flagged) for each in ranked]
+            for i, ranked in results
         }
         return [_rejoin(line, hypotheses)[: options.nbest] for line in pieces]
 
@@ -98,8 +98,11 @@ class Rewriter:
     def _as_shown(self, text: str) -> str:
         return regular(text) if self.profile.knows_wide_gaps else single_spaced(regular(text))
 
-    def _finish(self, original: str, output: str, score: float, flagged: bool) -> _Hypothesis:
-        sentence, output = self._as_shown(original), LINE_BREAK.sub(" ", output).strip()
+    def _finish(
+        self, original: str, sentence: str, output: str, score: float, flagged: bool
+    ) -> _Hypothesis:
+        """`sentence` is the `original` as the model was shown it."""
+        output = LINE_BREAK.sub(" ", output).strip()
         if _BROKEN_CHARACTER not in sentence:
             output = output.replace(_BROKEN_CHARACTER, "")
         # A model that says nothing does not get to delete a sentence.
